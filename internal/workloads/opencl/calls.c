@@ -1,0 +1,93 @@
+//go:build linux && cgo
+
+#include "calls.h"
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+#include <CL/cl.h>
+
+struct host_result host_enqueue(struct host_command c, uint32_t waits, const uintptr_t *after) {
+    cl_command_queue queue = (cl_command_queue)c.queue;
+    cl_mem buffer = (cl_mem)c.target;
+    const cl_event *list = waits ? (const cl_event *)after : NULL;
+    cl_event made = NULL, *event = c.want_event ? &made : NULL;
+    cl_int status = CL_INVALID_OPERATION;
+    void *mapped = NULL;
+
+    switch ((enum host_operation)c.op) {
+    case OP_LAUNCH:
+        status = clEnqueueNDRangeKernel(queue, (cl_kernel)c.target, c.dims,
+                                        (c.origin[0] | c.origin[1] | c.origin[2]) ? c.origin : NULL, c.global,
+                                        c.local[0] ? c.local : NULL, waits, list, event);
+        break;
+    case OP_WRITE:
+        status = clEnqueueWriteBuffer(queue, buffer, c.blocking, c.offset, c.size, c.host, waits, list, event);
+        break;
+    case OP_READ:
+        status = clEnqueueReadBuffer(queue, buffer, c.blocking, c.offset, c.size, c.host, waits, list, event);
+        break;
+    case OP_COPY:
+        status = clEnqueueCopyBuffer(queue, (cl_mem)c.source, buffer, 0, 0, c.size, waits, list, event);
+        break;
+    case OP_FILL:
+        status = clEnqueueFillBuffer(queue, buffer, &c.word, sizeof c.word, 0, c.size, waits, list, event);
+        break;
+    case OP_MAP:
+        mapped = clEnqueueMapBuffer(queue, buffer, c.blocking, c.word, c.offset, c.size, waits, list, event, &status);
+        break;
+    case OP_UNMAP:
+        status = clEnqueueUnmapMemObject(queue, buffer, c.host, waits, list, event);
+        break;
+    case OP_MARKER:
+        status = clEnqueueMarkerWithWaitList(queue, waits, list, event);
+        break;
+    case OP_BARRIER:
+        status = clEnqueueBarrierWithWaitList(queue, waits, list, event);
+        break;
+    }
+    return (struct host_result){status, (uintptr_t)made, mapped};
+}
+
+int32_t host_info(int about, uintptr_t id, uintptr_t detail, uint32_t param, size_t size, void *value, size_t *needed) {
+    switch ((enum host_subject)about) {
+    case ABOUT_PLATFORM:
+        return clGetPlatformInfo((cl_platform_id)id, param, size, value, needed);
+    case ABOUT_DEVICE:
+        return clGetDeviceInfo((cl_device_id)id, param, size, value, needed);
+    case ABOUT_PROGRAM:
+        return clGetProgramInfo((cl_program)id, param, size, value, needed);
+    case ABOUT_BUILD:
+        return clGetProgramBuildInfo((cl_program)id, (cl_device_id)detail, param, size, value, needed);
+    case ABOUT_KERNEL:
+        return clGetKernelInfo((cl_kernel)id, param, size, value, needed);
+    case ABOUT_ARG:
+        return clGetKernelArgInfo((cl_kernel)id, (cl_uint)detail, param, size, value, needed);
+    case ABOUT_GROUP:
+        return clGetKernelWorkGroupInfo((cl_kernel)id, (cl_device_id)detail, param, size, value, needed);
+    case ABOUT_EVENT:
+        return clGetEventInfo((cl_event)id, param, size, value, needed);
+    case ABOUT_PROFILE:
+        return clGetEventProfilingInfo((cl_event)id, param, size, value, needed);
+    }
+    return CL_INVALID_VALUE;
+}
+
+struct host_result host_user_event(uintptr_t context) {
+    cl_int status;
+    cl_event event = clCreateUserEvent((cl_context)context, &status);
+    return (struct host_result){status, (uintptr_t)event, NULL};
+}
+
+int32_t host_build(uintptr_t program, uintptr_t device, const char *options) {
+    cl_device_id id = (cl_device_id)device;
+    return clBuildProgram((cl_program)program, 1, &id, options, NULL, NULL);
+}
+
+int32_t host_flush(uintptr_t queue) { return clFlush((cl_command_queue)queue); }
+
+int32_t host_wait(uint32_t count, const uintptr_t *events) { return clWaitForEvents(count, (const cl_event *)events); }
+
+int32_t host_complete(uintptr_t event) { return clSetUserEventStatus((cl_event)event, CL_COMPLETE); }
+
+void host_release_event(uintptr_t event) { clReleaseEvent((cl_event)event); }

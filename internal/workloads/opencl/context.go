@@ -1,0 +1,82 @@
+package opencl
+
+import "fmt"
+
+// Context is an open device, and the owner of all that is made on it.
+type Context struct {
+	Device *Device
+
+	driver   driver
+	object   object
+	err      error
+	queues   []*Queue
+	programs map[*Program]struct{}
+	buffers  map[*Buffer]struct{}
+	hosts    map[*Host]struct{}
+
+	// Scratch space, so that enqueueing allocates nothing.
+	command command
+	events  []uintptr
+	arg     []byte
+}
+
+// Open makes a context on the device.
+func (d *Device) Open() (*Context, error) {
+	o, err := d.driver.newContext(d.object)
+	if err != nil {
+		return nil, fmt.Errorf("clCreateContext on %s: %w", d.Name, err)
+	}
+	return &Context{
+		Device: d, driver: d.driver, object: o, arg: make([]byte, 8),
+		programs: map[*Program]struct{}{}, buffers: map[*Buffer]struct{}{}, hosts: map[*Host]struct{}{},
+	}, nil
+}
+
+// Err is the first call that failed, if any has.
+func (c *Context) Err() error { return c.err }
+
+// Recover returns Err and forgets it, for callers that expect a refusal and
+// can go on. Objects that were made after the failure remain unusable.
+func (c *Context) Recover() error {
+	err := c.err
+	c.err = nil
+	return err
+}
+
+func (c *Context) check(call string, err error) {
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%s: %w", call, err)
+	}
+}
+
+// Finish waits for every queue.
+func (c *Context) Finish() {
+	for _, q := range c.queues {
+		q.Finish()
+	}
+}
+
+// ReleaseMemory waits for every queue, then releases all buffers and host
+// memory. Queues and programs stay.
+func (c *Context) ReleaseMemory() {
+	c.Finish()
+	for h := range c.hosts {
+		h.Release()
+	}
+	for b := range c.buffers {
+		b.Release()
+	}
+}
+
+// Close releases everything.
+func (c *Context) Close() {
+	c.ReleaseMemory()
+	for p := range c.programs {
+		p.Release()
+	}
+	for _, q := range c.queues {
+		c.driver.release(q.object)
+	}
+	c.queues = nil
+	c.driver.release(c.object)
+}

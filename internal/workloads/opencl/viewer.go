@@ -1,0 +1,5 @@
+//go:build !linux || !cgo
+
+package opencl
+
+func load() (driver, error) { return nil, ErrViewer }
