@@ -1,0 +1,169 @@
+package trace
+
+import "time"
+
+// CommandID numbers commands from 0 as they are recorded. Within one process
+// that is enqueue order.
+type CommandID int64
+
+// NoCommand is the ID of no command.
+const NoCommand CommandID = -1
+
+// State is how far a command has come.
+type State uint8
+
+// The states.
+const (
+	// InFlight commands have not been seen to end, and have no stamps yet.
+	InFlight State = iota
+	// Done commands have ended, with a negative Status if abnormally.
+	Done
+	// Rejected commands failed in their enqueue call. They are in no queue and
+	// no count; only that call leads to them.
+	Rejected
+)
+
+// Flags describe how a command was enqueued.
+type Flags uint8
+
+// The flags, as the recorder writes them.
+const (
+	// Blocking calls return only once their command has ended.
+	Blocking Flags = 1 << iota
+	// HasEvent means that the program asked for the command's event.
+	HasEvent
+	// Pinned means that the host side lies in memory that the driver allocated
+	// (a mapped buffer or SVM). Otherwise it is probably pageable.
+	Pinned
+)
+
+// Command is one enqueued command. Any time but Begin may be Unknown. Known
+// stamps are in order, and lie between Begin and Seen.
+type Command struct {
+	// Begin and Return bound the enqueue call.
+	Begin, Return Time
+	// The driver's stamps on the host clock. Start and End are known together.
+	Queued, Submit, Start, End Time
+	// Seen is when the host first knew that the command was over.
+	Seen Time
+
+	Shape ShapeID
+	// Queue indexes Trace.Queues.
+	Queue uint32
+	// ClockErrorNS bounds how far the stamps may be shifted, all together,
+	// against host times. Differences between stamps do not suffer from it.
+	ClockErrorNS uint32
+	extra        uint32 // operands and wait list, in the arena
+	follows      uint32 // how many IDs back its predecessor or barrier is, or 0
+	Status       Status
+	Flags        Flags
+	State        State
+}
+
+// Timed reports whether Start and End are known.
+func (c *Command) Timed() bool { return c.End.Known() }
+
+// Enqueued is when the driver had the command: Queued, else Begin.
+func (c *Command) Enqueued() Time { return c.Queued.Or(c.Begin) }
+
+// Over is the earliest time by which the command had surely ended: End, else
+// Seen. It is Unknown in flight.
+func (c *Command) Over() Time { return c.End.Or(c.Seen) }
+
+// Stage is the time between two neighbouring stamps.
+type Stage uint8
+
+// The stages.
+const (
+	StageQueued    Stage = iota // queued to submit
+	StageSubmitted              // submit to start
+	StageRunning                // start to end
+
+	// Stages is how many there are.
+	Stages = 3
+)
+
+func (s Stage) String() string { return [...]string{"queued", "submitted", "running"}[s] }
+
+// Stamps returns queued, submit, start and end.
+func (c *Command) Stamps() [4]Time { return [4]Time{c.Queued, c.Submit, c.Start, c.End} }
+
+// Stage returns how long a stage took, if both its stamps are known.
+func (c *Command) Stage(s Stage) (time.Duration, bool) {
+	stamps := c.Stamps()
+	if from, to := stamps[s], stamps[s+1]; from.Known() && to.Known() {
+		return to.Sub(from), true
+	}
+	return 0, false
+}
+
+// RawStamps are queued, submit, start and end exactly as the driver gave them.
+type RawStamps struct {
+	Values [4]uint64
+	// Given has bit i set if the driver returned Values[i] with success.
+	Given uint8
+}
+
+// Operands are the memory that a command touches. IDs name memory objects
+// within the command's process, are never reused, and are 0 if unknown.
+type Operands struct {
+	// Bytes moved; 0 for kernels and if unknown.
+	Bytes uint64
+	// Offset into the first memory object.
+	Offset uint64
+	// Host is the address of the host side of a read or a write.
+	Host uint64
+	// Memory is a transfer's object, a copy's source and destination, or a
+	// kernel's buffer arguments. It is valid as long as the command is.
+	Memory []uint64
+}
+
+// A command's words in the arena.
+const (
+	extraBytes = iota
+	extraOffset
+	extraHost
+	extraMemories
+	extraLen // then the memory IDs, then the wait list
+)
+
+// Commands returns the IDs held in detail: first <= id < end.
+func (t *Trace) Commands() (first, end CommandID) {
+	return CommandID(t.commands.first), CommandID(t.commands.end)
+}
+
+// Command returns nil for NoCommand and for a command that was folded away.
+func (t *Trace) Command(id CommandID) *Command {
+	if t.commands.holds(int64(id)) {
+		return t.commands.at(int64(id))
+	}
+	return t.stragglers[id]
+}
+
+// Raw returns a command's stamps from the driver, if the trace keeps them.
+func (t *Trace) Raw(id CommandID) RawStamps {
+	if !t.raw.holds(int64(id)) {
+		return RawStamps{}
+	}
+	return *t.raw.at(int64(id))
+}
+
+// Operands returns the memory that c touches.
+func (t *Trace) Operands(c *Command) Operands {
+	words := t.arena.get(c.extra)
+	if words == nil {
+		return Operands{Bytes: t.Shape(c).Bytes}
+	}
+	return Operands{
+		Bytes: words[extraBytes], Offset: words[extraOffset], Host: words[extraHost],
+		Memory: words[extraLen : extraLen+words[extraMemories]],
+	}
+}
+
+// Bytes returns how many bytes c moves; 0 for kernels and if unknown.
+func (t *Trace) Bytes(c *Command) uint64 {
+	if shape := t.Shape(c); !shape.Mixed {
+		return shape.Bytes
+	}
+	return t.Operands(c).Bytes
+}

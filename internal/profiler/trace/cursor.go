@@ -1,0 +1,147 @@
+package trace
+
+import (
+	"container/heap"
+	"iter"
+	"time"
+)
+
+// lateness is how long a thread may take between reading the clock and
+// writing its record before a cursor goes on without it.
+const lateness = 20 * time.Millisecond
+
+// patience is how many later calls may pile up behind one that is not final
+// before a cursor passes it, so that one stuck command cannot fill the memory.
+const patience = 1 << 19
+
+// Step is one call, with all that will ever be known about it.
+type Step struct {
+	Thread *Thread
+	Call   *Call
+	// Command is the one that the call enqueued, or nil; ID is its ID.
+	Command *Command
+	ID      CommandID
+}
+
+// Cursor reads a growing trace once, call by call, in order of Begin across all
+// threads. It yields a call when it is final: it has returned and its command
+// is over. So on each step all that began earlier is known, ends included.
+//
+// A call that is not final is yielded only if its process is gone, the trace is
+// closed, or the cursor has run out of patience. A call whose record came late
+// may begin before Time.
+type Cursor struct {
+	trace *Trace
+	next  map[*Thread]int64
+	heads cursorHeads
+	time  Time
+	steps int64
+}
+
+// NewCursor starts at the oldest call held.
+func NewCursor(t *Trace) *Cursor { return &Cursor{trace: t, next: map[*Thread]int64{}} }
+
+// Time is how far the cursor has come: every call that began before it has been
+// yielded. Once a closed trace has been read, it is Trace.Now.
+func (c *Cursor) Time() Time { return c.time }
+
+// Steps yields the calls that have become final since it was last ranged over.
+// The pointers in a Step are valid until the trace next changes.
+func (c *Cursor) Steps() iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		t := c.trace
+		heard := t.Now
+		if !t.Closed {
+			heard = t.Heard.Add(-lateness)
+		}
+		c.gather()
+		defer c.scatter()
+		for len(c.heads) > 0 && c.heads[0].begin <= heard {
+			head := &c.heads[0]
+			step := Step{Thread: head.thread, Call: head.thread.calls.at(head.next), ID: NoCommand}
+			if step.Call.bits&callEnqueues != 0 {
+				step.ID = t.CallCommand(step.Call)
+				step.Command = t.Command(step.ID)
+			}
+			c.time = max(c.time, head.begin)
+			if !step.final() && c.waits(step) {
+				return
+			}
+			c.advance()
+			if !yield(step) {
+				return
+			}
+		}
+		c.time = max(c.time, heard)
+	}
+}
+
+func (s Step) final() bool {
+	return s.Call.End.Known() && (s.Command == nil || s.Command.State != InFlight)
+}
+
+// waits reports whether to stop at a step that is not final. A deep queue is no
+// reason to lose patience: its calls will be final soon.
+func (c *Cursor) waits(s Step) bool {
+	t := c.trace
+	behind := t.calls - c.steps - callsPerCommand*(t.Enqueued-t.Finished)
+	return !t.Closed && !s.Thread.Process.Gone.Known() && behind < patience
+}
+
+// callsPerCommand allows for the arguments set, and events handled, per launch.
+const callsPerCommand = 32
+
+func (c *Cursor) advance() {
+	c.steps++
+	head := &c.heads[0]
+	if head.next++; head.next == head.thread.calls.end {
+		c.next[head.thread] = head.next
+		c.heads[0] = c.heads[len(c.heads)-1]
+		c.heads = c.heads[:len(c.heads)-1]
+	} else {
+		head.begin = head.thread.calls.at(head.next).Begin
+	}
+	if len(c.heads) > 1 {
+		heap.Fix(&c.heads, 0)
+	}
+}
+
+func (c *Cursor) gather() {
+	for th := range c.next {
+		if th.Retired {
+			delete(c.next, th)
+		}
+	}
+	for _, th := range c.trace.Threads {
+		if next := max(c.next[th], th.calls.first); next < th.calls.end {
+			c.heads = append(c.heads, cursorHead{th.calls.at(next).Begin, th, next})
+		}
+	}
+	heap.Init(&c.heads)
+}
+
+func (c *Cursor) scatter() {
+	for _, head := range c.heads {
+		c.next[head.thread] = head.next
+	}
+	c.heads = c.heads[:0]
+}
+
+type cursorHead struct {
+	begin  Time
+	thread *Thread
+	next   int64
+}
+
+type cursorHeads []cursorHead
+
+func (h *cursorHeads) Len() int           { return len(*h) }
+func (h *cursorHeads) Less(i, j int) bool { return (*h)[i].begin < (*h)[j].begin }
+func (h *cursorHeads) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *cursorHeads) Push(x any)         { *h = append(*h, x.(cursorHead)) }
+
+func (h *cursorHeads) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

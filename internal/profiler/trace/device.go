@@ -1,0 +1,147 @@
+package trace
+
+import "time"
+
+// DeviceType holds the bits of CL_DEVICE_TYPE.
+type DeviceType uint64
+
+// The types that matter to analysis.
+const (
+	DeviceCPU         DeviceType = 1 << 1
+	DeviceGPU         DeviceType = 1 << 2
+	DeviceAccelerator DeviceType = 1 << 3
+)
+
+func (d DeviceType) String() string {
+	switch {
+	case d&DeviceCPU != 0:
+		return "cpu"
+	case d&DeviceGPU != 0:
+		return "gpu"
+	case d&DeviceAccelerator != 0:
+		return "accelerator"
+	case d == 0:
+		return "unknown"
+	}
+	return "other"
+}
+
+// DeviceInfo is what a driver says of a device. Zero means that it did not say.
+type DeviceInfo struct {
+	Name, Platform, Vendor, Driver, Version string
+	// PCI is "0000:3b:00.0"; UUID is 32 hexadecimal digits.
+	PCI, UUID string
+	// Slot tells apart devices that are otherwise alike: its place in its
+	// platform's list.
+	Slot uint64
+	Type DeviceType
+	// SharesHostMemory is CL_DEVICE_HOST_UNIFIED_MEMORY.
+	SharesHostMemory bool
+	// Watchdog is set if the driver says that it kills long kernels.
+	Watchdog                   bool
+	ComputeUnits, MaxGroup     uint64
+	MaxItems                   Extent
+	MemoryBytes, MaxAllocBytes uint64
+	LocalBytes                 uint64
+	TimerResolution            time.Duration
+}
+
+// Discrete reports whether transfers to the device are known to cross a link.
+func (d *DeviceInfo) Discrete() bool {
+	return d.Type != 0 && d.Type&DeviceCPU == 0 && !d.SharesHostMemory
+}
+
+// Device is one device of one host, shared by all the processes that use it.
+type Device struct {
+	DeviceInfo
+	// Index is its place in Trace.Devices.
+	Index int
+	Host  string
+	Clock Clock
+	// Neighbours are the other processes that were seen on it.
+	Neighbours []*Neighbour
+	// Watched says how, and for how long, we looked for them.
+	Watched Watch
+}
+
+// Fault is a reason to distrust a stamp.
+type Fault uint8
+
+// The faults.
+const (
+	FaultMissing   Fault = iota // the driver refused a stamp, or gave 0
+	FaultConstant               // the same stamps as another command
+	FaultDisorder               // stamps out of order
+	FaultOutside                // a stamp contradicts what the host saw
+	FaultUnsettled              // the clock seemed wrongly scaled, on too few samples to correct it
+
+	// Faults is how many there are.
+	Faults = 5
+)
+
+func (f Fault) String() string {
+	return [...]string{"missing", "constant", "out of order", "outside what the host saw", "on an unknown scale"}[f]
+}
+
+// Clock says how far a device's stamps can be trusted. Markers and barriers
+// are left out of all counts.
+type Clock struct {
+	// Judged counts the commands that should have stamps. Sound ones have all
+	// four; Timed ones have at least start and end.
+	Judged, Sound, Timed int64
+	// Faulty counts commands by fault, and FirstFaulty has an example of each.
+	Faulty      [Faults]int64
+	FirstFaulty [Faults]CommandID
+	// Scale is host nanoseconds to a device tick: 1 unless it was corrected,
+	// and 0 before any command was timed.
+	Scale float64
+	// Drift is how much faster the host clock runs (1e-6 is 1 µs a second), to
+	// within DriftError.
+	Drift, DriftError float64
+	// Jumps counts the times that the device clock wrapped or was set.
+	Jumps int
+	// Error bounds the shift between the clocks for the latest command, and
+	// MaxError for any command. They mean nothing while Timed is 0.
+	Error, MaxError time.Duration
+}
+
+// Verdict returns "ok", "partial" or "unusable", as JSON has it. A device
+// whose commands were never profiled is unusable.
+func (c *Clock) Verdict() string {
+	switch {
+	case c.Timed == 0:
+		return "unusable"
+	case c.Sound < c.Judged:
+		return "partial"
+	}
+	return "ok"
+}
+
+// Watch describes the search for a device's other users.
+type Watch struct {
+	// Source is such as "NVML" or "/proc"; empty if none could be read.
+	Source string
+	// Problem says why there is no source, or what it cannot see.
+	Problem string
+	// From and Until bound the samples. Between them, a time that no
+	// Neighbour's usage covers was quiet.
+	From, Until Time
+}
+
+// Neighbour is another process on a device.
+type Neighbour struct {
+	// PID is 0 for use that the source cannot attribute.
+	PID  int
+	Name string
+	// Rival is set on the process that clscope started to contend on purpose.
+	Rival bool
+	// Usage is in order of time, without overlap.
+	Usage []Usage
+}
+
+// Usage is a stretch in which a neighbour was active.
+type Usage struct {
+	From, To Time
+	// Share of the device, 0 to 1; negative if unknown.
+	Share float64
+}

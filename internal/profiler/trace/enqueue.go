@@ -1,0 +1,143 @@
+package trace
+
+import (
+	"math"
+	"slices"
+)
+
+// MaxWaitList bounds the dependencies kept for one command or wait. The latest
+// are kept, since they end last.
+const MaxWaitList = 4096
+
+// Enqueue describes a command at the moment that its call begins.
+type Enqueue struct {
+	Begin    Time
+	Queue    *Queue
+	Shape    ShapeID
+	Flags    Flags
+	Operands Operands
+	Waits    []Event
+}
+
+// Enqueuer adds commands to a trace, sharing the storage of those alike.
+type Enqueuer struct {
+	trace     *Trace
+	lastExtra []uint32 // by shape
+	words     []uint64
+}
+
+// NewEnqueuer returns an Enqueuer for t.
+func NewEnqueuer(t *Trace) *Enqueuer { return &Enqueuer{trace: t} }
+
+// Add adds a command, in flight.
+func (n *Enqueuer) Add(e *Enqueue) CommandID {
+	t, q := n.trace, e.Queue
+	id := CommandID(t.commands.end)
+	begin := e.Begin
+	if !q.commands.empty() {
+		begin = max(begin, q.begin(q.commands.end-1)) // two threads may race to one queue
+	}
+	c := t.commands.grow()
+	c.Begin, c.Return, c.Seen = begin, Unknown, Unknown
+	c.Queued, c.Submit, c.Start, c.End = Unknown, Unknown, Unknown, Unknown
+	c.Shape, c.Queue, c.Flags = e.Shape, q.Index, e.Flags
+	if q.barrier != NoCommand && id-q.barrier <= math.MaxUint32 {
+		c.follows = uint32(id - q.barrier)
+	}
+	waits := e.Waits
+	if q.OutOfOrder {
+		waits = q.order(id, t.Shapes[e.Shape].Kind, waits)
+	} else {
+		q.barrier = id
+	}
+	c.extra = n.store(e, waits)
+	q.commands.push(uint32(id))
+	q.InFlight++
+	q.unflushed = true
+	if e.Flags&Blocking != 0 {
+		q.Flush(begin)
+	}
+	t.Enqueued++
+	return id
+}
+
+// order applies the rules of an out-of-order queue, and returns all that the
+// command waits for besides the last barrier.
+func (q *Queue) order(id CommandID, kind Kind, waits []Event) []Event {
+	if kind.Orders() && len(waits) == 0 {
+		waits = nil
+		for _, earlier := range q.sinceBarrier {
+			waits = append(waits, Event(earlier))
+		}
+		q.sinceBarrier = q.sinceBarrier[:0]
+	}
+	if kind == KindBarrier {
+		q.barrier = id
+	}
+	if len(q.sinceBarrier) == 2*MaxWaitList {
+		q.sinceBarrier = slices.Delete(q.sinceBarrier, 0, MaxWaitList)
+	}
+	q.sinceBarrier = append(q.sinceBarrier, id)
+	return waits
+}
+
+func (n *Enqueuer) store(e *Enqueue, waits []Event) uint32 {
+	o := &e.Operands
+	if len(waits) == 0 && len(o.Memory) == 0 && o.Bytes == 0 {
+		return 0
+	}
+	memory := o.Memory[:min(len(o.Memory), MaxWaitList)]
+	n.words = append(append(n.words[:0], o.Bytes, o.Offset, o.Host, uint64(len(memory))), memory...)
+	for _, event := range waits[max(0, len(waits)-MaxWaitList):] {
+		n.words = append(n.words, uint64(event))
+	}
+	for len(n.lastExtra) <= int(e.Shape) {
+		n.lastExtra = append(n.lastExtra, 0)
+	}
+	last := &n.lastExtra[e.Shape]
+	if !n.trace.arena.share(*last, n.words, e.Begin) {
+		*last = n.trace.arena.add(n.words, e.Begin)
+	}
+	return *last
+}
+
+// Reject notes that a command's enqueue call failed.
+func (t *Trace) Reject(id CommandID, status Status) {
+	c := t.Command(id)
+	if c == nil || c.State != InFlight {
+		return
+	}
+	q := t.Queues[c.Queue]
+	c.State, c.Status = Rejected, status
+	q.withdraw(id)
+	q.InFlight--
+	t.Enqueued--
+	delete(t.stragglers, id)
+}
+
+// Finish notes that a command is over. The caller has set its stamps and Seen.
+// Within a queue, finish commands in the order in which they started.
+func (t *Trace) Finish(id CommandID) {
+	c := t.Command(id)
+	q := t.Queues[c.Queue]
+	c.State = Done
+	q.InFlight--
+	t.Finished++
+	q.noteOver(c.Over())
+	t.Now = max(t.Now, c.Seen)
+	if !t.commands.holds(int64(id)) {
+		delete(t.stragglers, id)
+	} else if c.Timed() && !t.Shape(c).Kind.Orders() {
+		q.pack(id, c)
+	}
+}
+
+// KeepRaw stores a command's stamps as the driver gave them.
+func (t *Trace) KeepRaw(id CommandID, raw RawStamps) {
+	for t.raw.end <= int64(id) {
+		t.raw.grow()
+	}
+	if t.raw.holds(int64(id)) {
+		*t.raw.at(int64(id)) = raw
+	}
+}

@@ -1,0 +1,65 @@
+package trace
+
+import "time"
+
+// Source is one recording that went into the trace.
+type Source struct {
+	// Name is its file, if it has one.
+	Name string
+	// Command is the traced command line.
+	Command []string
+	Host    string
+	// Version is that of the clscope, or names the other tool, that recorded it.
+	Version string
+	// Started is the wall-clock time at which it began; zero if unknown.
+	Started time.Time
+	// HostOnly recordings have no stamps, by choice.
+	HostOnly bool
+	// Sample is the share of time that was traced; 0 means all of it.
+	Sample float64
+	// Imported recordings lack what the other tool does not write: wait lists,
+	// flushes' queues, error codes, sizes and raw stamps may all be absent.
+	Imported bool
+	// Complete is set once its closing record has been read.
+	Complete bool
+	// Exit is how the traced command ended; nil if that is not known.
+	Exit *Exit
+}
+
+// Exit is how a program ended.
+type Exit struct {
+	// Code is its exit status, or 128+N if signal N ended it.
+	Code int `json:"code"`
+	// Signal describes that signal, such as "segmentation fault".
+	Signal string `json:"signal,omitempty"`
+}
+
+// Process is a traced process.
+type Process struct {
+	Source *Source
+	PID    int
+	Name   string
+	// Via is how the recorder got in: "linked", "layer" or "substitute".
+	Via string
+	// Gone is when it was found to have ended; Unknown until then.
+	Gone Time
+	// Programs are its builds; see Detail.Program.
+	Programs map[uint64]*Program
+}
+
+// Workload is what one of clscope's own workloads says of its run.
+type Workload struct {
+	Name string `json:"name"`
+	// Verified is nil until the result has been checked.
+	Verified *bool             `json:"verified"`
+	Knobs    map[string]string `json:"knobs,omitempty"`
+	Readings []Reading         `json:"readings,omitempty"`
+}
+
+// Reading is a figure that a workload measured for itself.
+type Reading struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	// Unit is "ns", "B", "B/s" or free text.
+	Unit string `json:"unit"`
+}

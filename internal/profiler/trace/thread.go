@@ -1,0 +1,59 @@
+package trace
+
+// Thread is the calls of one host thread, as a lane. A call that has not
+// returned reaches to Trace.Now.
+type Thread struct {
+	Lane
+	Process *Process
+	TID     int
+	// Nested is set on the extra row for calls that a callback made while the
+	// thread was already inside OpenCL.
+	Nested bool
+	// Retired is set once folding has removed the thread from the trace.
+	Retired bool
+
+	trace *Trace
+	calls list[Call]
+}
+
+// AddThread takes a thread whose public description is filled in.
+func (t *Trace) AddThread(th *Thread) {
+	th.trace, th.Retired = t, false
+	th.init(func(i int64) Span {
+		c := th.calls.at(i)
+		return Span{c.Begin, c.End.Or(max(t.Now, c.Begin)), c.Class()}
+	})
+	t.Threads = append(t.Threads, th)
+}
+
+// Call returns the call of the i-th span.
+func (th *Thread) Call(i int64) *Call { return th.calls.at(i) }
+
+// Open returns the call that has not returned, or nil.
+func (th *Thread) Open() *Call {
+	if th.calls.empty() || th.calls.last().End.Known() {
+		return nil
+	}
+	return th.calls.last()
+}
+
+// Enter adds a call that has not returned yet.
+func (th *Thread) Enter(f Func, begin Time) *Call {
+	if !th.calls.empty() {
+		last := th.calls.last()
+		last.End = last.End.Or(max(begin, last.Begin)) // left by longjmp or cancellation
+		begin = max(begin, last.End)
+	}
+	c := th.calls.grow()
+	c.Begin, c.End, c.Func = begin, Unknown, f
+	th.end = th.calls.end
+	th.trace.calls++
+	th.trace.noteActivity(begin)
+	return c
+}
+
+// Leave ends the open call c.
+func (th *Thread) Leave(c *Call, end Time, status Status) {
+	c.End, c.Status = max(end, c.Begin), status
+	th.trace.noteActivity(c.End)
+}

@@ -1,0 +1,114 @@
+// Package trace is the model of a run: calls, commands, queues, devices and
+// marks, on one host clock. It imports nothing else of ours.
+//
+// A trace may still be growing, and its past may be folded away. Neither is
+// safe beside a reader, so hold the owner's lock while reading, and keep IDs or
+// copies rather than pointers to commands and calls. Devices, processes and
+// queues keep their addresses. Package ingest is the only writer.
+//
+// The records that number in the millions are small and free of pointers, and
+// lie in chunks that never move.
+package trace
+
+import (
+	"math"
+	"time"
+)
+
+// Time is host time, in nanoseconds from the start of the capture.
+type Time int64
+
+// Unknown stands for a time that was not measured or cannot be trusted.
+const Unknown Time = math.MinInt64
+
+// Forever is later than any time in a trace, yet safe to subtract from.
+const Forever Time = math.MaxInt64 / 2
+
+// Known reports whether t was measured.
+func (t Time) Known() bool { return t != Unknown }
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+
+// Sub returns t-u. Both must be known.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// Or returns t if it is known, else fallback.
+func (t Time) Or(fallback Time) Time {
+	if t.Known() {
+		return t
+	}
+	return fallback
+}
+
+// Trace is everything known about one run.
+type Trace struct {
+	Sources   []*Source
+	Processes []*Process
+	Devices   []*Device
+	Queues    []*Queue
+	Threads   []*Thread
+	// Shapes only grows; a ShapeID indexes it.
+	Shapes []Shape
+	// Marks and Gaps are in order of time.
+	Marks []Mark
+	Gaps  []Gap
+	// Workload is nil unless clscope ran the workload itself.
+	Workload *Workload
+	// Untraced counts the calls to each extension command that has no stamps.
+	Untraced map[string]int64
+	// Notices are sentences about how the data came to be, such as a damaged
+	// file or clocks from two hosts. Every view of the trace shows them.
+	Notices []string
+
+	// Began and Ended bound the OpenCL calls; Unknown before the first one.
+	Began, Ended Time
+	// Now is the latest time that any source has told of, and Heard the time up
+	// to which all of them have.
+	Now, Heard Time
+	// Folded is the time before which only totals remain; 0 if nothing is folded.
+	Folded Time
+	// Closed is true once nothing more will be added.
+	Closed bool
+
+	// Enqueued counts the commands that the driver accepted, Finished those of
+	// them that are over, and Lost those that a full ring left unrecorded.
+	Enqueued, Finished, Lost int64
+	// Unsampled counts the commands that ran between bursts.
+	Unsampled int64
+
+	commands   list[Command]
+	raw        list[RawStamps]
+	arena      arena
+	stragglers map[CommandID]*Command
+	userEvents list[Time]
+	lastDetail [256]uint32 // by Func, to share
+	calls      int64
+}
+
+// New returns an empty trace.
+func New() *Trace {
+	return &Trace{Began: Unknown, Ended: Unknown, Untraced: map[string]int64{}, stragglers: map[CommandID]*Command{}}
+}
+
+// Complete reports whether every source was recorded to its end: false for a
+// file that was cut short or damaged, and for a run that is still going.
+func (t *Trace) Complete() bool {
+	for _, s := range t.Sources {
+		if !s.Complete {
+			return false
+		}
+	}
+	return t.Closed
+}
+
+// Calls is the number of calls recorded, folded ones included.
+func (t *Trace) Calls() int64 { return t.calls }
+
+func (t *Trace) noteActivity(at Time) {
+	if !t.Began.Known() || at < t.Began {
+		t.Began = at
+	}
+	t.Ended = max(t.Ended, at)
+	t.Now = max(t.Now, at)
+}
