@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"clscope/internal/profiler/trace"
 )
 
 // Situations in which there is nothing to run on.
@@ -15,7 +17,7 @@ var (
 // Code is an OpenCL status other than success.
 type Code int32
 
-func (c Code) Error() string { return fmt.Sprintf("OpenCL error %d", int32(c)) }
+func (c Code) Error() string { return trace.Status(c).String() }
 
 // BuildError is a program that did not compile, with the compiler's log.
 type BuildError struct {

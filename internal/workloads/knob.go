@@ -1,0 +1,156 @@
+package workloads
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// KnobKind is the sort of value that a knob takes.
+type KnobKind string
+
+// The kinds of knob.
+const (
+	Choice KnobKind = "choice"
+	Count  KnobKind = "count"
+	Size   KnobKind = "size" // in bytes
+	Extent KnobKind = "extent"
+)
+
+// Auto is the value of a knob that is sized to the device.
+const Auto = "auto"
+
+// Knob is a setting of a workload. Values are text, as --set takes them.
+type Knob struct {
+	Name    string   `json:"name"`
+	Help    string   `json:"help"`
+	Kind    KnobKind `json:"kind"`
+	Default string   `json:"default"`
+	Choices []string `json:"choices,omitempty"`
+	Min     int64    `json:"min,omitempty"`
+	Max     int64    `json:"max,omitempty"`
+	// Live knobs can be changed while the workload runs.
+	Live bool `json:"live"`
+
+	auto func(power) int
+}
+
+func choice(name, help string, choices ...string) Knob {
+	return Knob{Name: name, Help: help, Kind: Choice, Default: choices[0], Choices: choices, Live: true}
+}
+
+func count(name, help string, value int, low, high int64) Knob {
+	return Knob{Name: name, Help: help, Kind: Count, Default: strconv.Itoa(value), Min: low, Max: high, Live: true}
+}
+
+func autoCount(name, help string, low, high int64, auto func(power) int) Knob {
+	return Knob{Name: name, Help: help, Kind: Count, Default: Auto, Min: low, Max: high, Live: true, auto: auto}
+}
+
+// autoSize has a limit that no device reaches: the device's own is the one
+// worth telling the user about.
+func autoSize(name, help string, low int64, auto func(power) int) Knob {
+	return Knob{Name: name, Help: help, Kind: Size, Default: Auto, Min: low, Max: 1 << 50, Live: true, auto: auto}
+}
+
+func variant(naive, fixed string) Knob {
+	return choice("variant", "naive: "+naive+"; fixed: "+fixed, "naive", "fixed")
+}
+
+// Iterations is the knob that fixes the amount of work; unit says what one is.
+func Iterations(unit string) Knob {
+	return Knob{Name: "iterations", Help: "stop after so many " + unit, Kind: Count, Default: "unlimited", Min: 1, Max: math.MaxInt32}
+}
+
+// Allowed describes the values that the knob takes.
+func (k Knob) Allowed() string {
+	switch k.Kind {
+	case Choice:
+		return strings.Join(k.Choices, ", ")
+	case Size:
+		return "a size from " + k.format(k.Min) + " up"
+	case Extent:
+		return "auto, or a size such as 64 or 16x16"
+	}
+	return fmt.Sprintf("%d to %d", k.Min, k.Max)
+}
+
+// Parse checks a value and returns its usual spelling.
+func (k Knob) Parse(value string) (string, error) {
+	text := strings.ToLower(strings.TrimSpace(value))
+	if text == k.Default {
+		return text, nil
+	}
+	switch k.Kind {
+	case Choice:
+		if on, err := strconv.ParseBool(strings.NewReplacer("yes", "1", "no", "0").Replace(text)); err == nil && slices.Contains(k.Choices, "on") {
+			text = map[bool]string{true: "on", false: "off"}[on]
+		}
+		if slices.Contains(k.Choices, text) {
+			return text, nil
+		}
+	case Extent:
+		if extent, err := ParseExtent(text); err == nil {
+			return FormatExtent(extent), nil
+		}
+	default:
+		if n, ok := k.number(text); ok && n >= k.Min && n <= k.Max {
+			return k.format(n), nil
+		}
+	}
+	return "", fmt.Errorf("%s cannot be %q; it takes %s", k.Name, value, k.Allowed())
+}
+
+// Step returns the value after this one, or before it if direction is negative.
+// Choices go round; small ranges go by one, and others by powers of two.
+func (k Knob) Step(value string, direction int) string {
+	switch k.Kind {
+	case Choice:
+		step := 1
+		if direction < 0 {
+			step = len(k.Choices) - 1
+		}
+		return k.Choices[(max(0, slices.Index(k.Choices, value))+step)%len(k.Choices)]
+	case Extent:
+		return stepExtent(value, direction)
+	}
+	n, ok := k.number(value)
+	switch {
+	case !ok:
+		return value
+	case k.Max <= 8 && direction < 0:
+		n--
+	case k.Max <= 8:
+		n++
+	case direction < 0:
+		n /= 2
+	default:
+		n *= 2
+	}
+	return k.format(min(max(n, k.Min), k.Max))
+}
+
+func (k Knob) number(text string) (int64, bool) {
+	if k.Kind == Size {
+		n, err := humanize.ParseBytes(text)
+		return int64(n), err == nil && n <= math.MaxInt64
+	}
+	n, err := strconv.ParseInt(strings.NewReplacer(",", "", "_", "").Replace(text), 10, 64)
+	return n, err == nil
+}
+
+// format is exact, unlike units.Bytes, since its text is parsed again.
+func (k Knob) format(n int64) string {
+	if k.Kind != Size {
+		return strconv.FormatInt(n, 10)
+	}
+	names := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
+	for n > 0 && n%1024 == 0 && len(names) > 1 {
+		n, names = n/1024, names[1:]
+	}
+	return strconv.FormatInt(n, 10) + " " + names[0]
+}

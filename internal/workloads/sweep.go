@@ -1,0 +1,54 @@
+package workloads
+
+import "clscope/internal/profiler/trace"
+
+// Sweep is a kernel's time against its work-group size.
+type Sweep struct {
+	Kernel string `json:"kernel"`
+	Global string `json:"global"`
+	// Timer is "events", or "host" where the driver's stamps are unusable.
+	Timer string `json:"timer"`
+	// Points start with the driver's own choice, whose Local is Auto.
+	Points []SweepPoint `json:"points"`
+	// Best is the Local with the lowest median; "" until the sweep has ended.
+	Best string `json:"best"`
+}
+
+// SweepPoint is one work-group size.
+type SweepPoint struct {
+	Local string `json:"local"`
+	// The median of Runs launches, and their quartiles; nil if none ran.
+	MedianNS *int64 `json:"median_ns"`
+	LowNS    *int64 `json:"low_ns"`
+	HighNS   *int64 `json:"high_ns"`
+	Runs     int    `json:"runs"`
+	// Tied is set if the quartiles overlap the best size's.
+	Tied bool `json:"tied_with_best"`
+	// Problem is why the size is out of the running.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Sweeper is a Job that can try every work-group size. It calls progress
+// between launches with a Sweep that it will go on changing, and gives up when
+// that returns false.
+type Sweeper interface {
+	Sweep(progress func(*Sweep) bool)
+}
+
+func (l *loop) sweep() {
+	sweeper, ok := l.job.(Sweeper)
+	if !ok {
+		l.status.Refused = "only a kernel of your own can be swept"
+		return
+	}
+	l.Mark(trace.MarkPhase, "sweep")
+	l.enter(Sweeping)
+	sweeper.Sweep(func(s *Sweep) bool {
+		l.status.Sweep = s
+		l.beat()
+		l.listen()
+		return !l.wanted.Stop
+	})
+	l.Mark(trace.MarkPhase, "sweep ended")
+	l.enter(Running)
+}

@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"time"
+
+	"clscope/internal/workloads"
+	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/opencl"
+)
+
+// request is the part of a Spec that the child needs.
+type request struct {
+	Address   opencl.Address
+	Workload  string
+	Settings  workloads.Settings
+	Duration  time.Duration
+	SweepOnly bool
+	Hold      bool
+}
+
+func (r request) workload() (workloads.Workload, error) { return workloads.Find(r.Workload) }
+
+func runJob() child.Job[request, workloads.Control, workloads.Status] {
+	return child.Job[request, workloads.Control, workloads.Status]{Name: "run", Run: serveRun}
+}
+
+func serveRun(r request, controls <-chan workloads.Control, report func(workloads.Status)) error {
+	w, err := r.workload()
+	if err != nil {
+		return err
+	}
+	c, err := r.Address.Open()
+	if err != nil {
+		return err
+	}
+	err = workloads.Run{
+		Workload: w, Settings: r.Settings, Duration: r.Duration, SweepOnly: r.SweepOnly, Hold: r.Hold,
+		Controls: controls, Report: report, Mark: mark,
+	}.On(c)
+	if err == nil {
+		c.Close()
+	}
+	return err
+}
