@@ -8,11 +8,18 @@ import (
 // Func is an OpenCL function.
 type Func uint8
 
-// FuncExtension stands for any function that has no number of its own.
-const FuncExtension Func = 255
+const (
+	// FuncRecorder is no call of the program's: it is the recorder reading stamps
+	// after a wait, which is the largest cost of looking that can be seen.
+	FuncRecorder Func = 254
+	// FuncExtension stands for any function that has no number of its own.
+	FuncExtension Func = 255
+)
 
 func (f Func) String() string {
 	switch {
+	case f == FuncRecorder:
+		return "clscope's recorder"
 	case f == FuncExtension:
 		return "extension call"
 	case funcNames[f] == "":

@@ -1,0 +1,90 @@
+package clock
+
+import (
+	"math"
+
+	"clscope/internal/profiler/trace"
+)
+
+// place sets the command's stamps from the chosen line, without those that
+// contradict what the host saw. The rest are shifted together, never
+// stretched, until they lie inside the host's bounds.
+func (m *Map) place(s *Sample) {
+	g := m.segment
+	if g == nil {
+		s.discard(s.usable, trace.FaultOutside)
+		return
+	}
+	var at [4]float64
+	for stamp, raw := range s.raw {
+		at[stamp] = g.line.at(g.x(raw))
+	}
+	bound := g.errorAt(g.x(s.reference())) + m.slack
+	bound = math.Max(bound, m.screen(s, &at, bound+noise))
+	if s.usable == 0 {
+		return
+	}
+	first, last := at[start], at[end]
+	if s.has(submit) {
+		first = at[submit]
+	}
+	if s.has(queued) {
+		first = at[queued]
+	}
+	if !s.has(end) {
+		last = g.line.at(g.x(s.reference()))
+	}
+	shift := math.Max(math.Min(0, g.y(s.seen)-last), g.y(s.begin)-first)
+	if tail := s.Tail; tail != nil && s.has(start) && s.raw[start] >= tail.raw {
+		// Two lines, each within its error, must not make neighbours overlap.
+		if need := g.y(tail.at) - at[start]; need > shift && need <= 2*bound+noise {
+			shift = need
+		}
+	}
+	m.assign(s, &at, shift)
+	s.Command.ClockErrorNS = uint32(math.Min(math.Ceil(bound), math.MaxUint32))
+}
+
+// screen discards the stamps that miss their bounds by more than tolerance. It
+// returns how far a command whose duration is kept was misplaced.
+func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) (miss float64) {
+	g := m.segment
+	begin, returned, seen := g.y(s.begin), g.y(s.returned), g.y(s.seen)
+	const waiting = 1<<queued | 1<<submit
+	if s.has(end) {
+		miss = math.Max(begin-at[start], at[end]-seen)
+		switch {
+		case !s.fits(g.line.rate) || miss > tolerance+misplaced,
+			s.Orders && (miss > tolerance || s.Tail != nil && g.y(s.Tail.at)-at[end] > tolerance):
+			s.discard(execution, trace.FaultOutside)
+			miss = 0
+		case miss > tolerance:
+			s.discard(waiting, trace.FaultOutside)
+		}
+	}
+	if m.shunsQueued {
+		s.discard(waiting, trace.FaultOutside)
+	}
+	if s.has(queued) && math.Max(begin-at[queued], at[queued]-returned) > tolerance {
+		s.discard(1<<queued, trace.FaultOutside)
+	}
+	if s.has(submit) && (math.Max(begin-at[submit], at[submit]-seen) > tolerance || s.usable == 1<<submit) {
+		s.discard(1<<submit, trace.FaultOutside)
+	}
+	return miss
+}
+
+func (m *Map) assign(s *Sample, at *[4]float64, shift float64) {
+	c := s.Command
+	floor := c.Begin
+	for stamp, field := range [...]*trace.Time{&c.Queued, &c.Submit, &c.Start, &c.End} {
+		if s.has(stamp) {
+			floor = max(floor, m.segment.host+trace.Time(math.Floor(at[stamp]+shift+0.5)))
+			*field = floor
+		}
+	}
+	c.Seen = max(c.Seen, floor)
+	if s.Tail != nil && s.has(end) && !s.Orders {
+		*s.Tail = Tail{s.raw[end], c.End}
+	}
+}

@@ -1,0 +1,116 @@
+package clock
+
+import "math"
+
+// line maps device ticks x to host nanoseconds, both from a segment's origin.
+type line struct{ offset, rate float64 }
+
+func (l line) at(x float64) float64 { return l.offset + l.rate*x }
+
+// bound says that a line is at least (sign 1) or at most (sign -1) y at x.
+type bound struct{ x, y, sign float64 }
+
+// margin is by how much l respects the bound.
+func (b bound) margin(l line) float64 { return b.sign * (l.at(b.x) - b.y) }
+
+// maxCorners bounds the work per sample. A bound that would add a corner past it
+// is ignored, which only leaves the region larger than it need be.
+const maxCorners = 24
+
+// region is a convex polygon of lines, never empty.
+type region struct{ corners, spare []line }
+
+func box(low, high, slow, fast float64) region {
+	return region{corners: []line{{low, slow}, {high, slow}, {high, fast}, {low, fast}}}
+}
+
+// span returns the least and greatest value of any line at x.
+func (r *region) span(x float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, l := range r.corners {
+		y := l.at(x)
+		if y < low {
+			low = y
+		}
+		if y > high {
+			high = y
+		}
+	}
+	return low, high
+}
+
+func (r *region) rates() (slow, fast float64) {
+	slow, fast = math.Inf(1), math.Inf(-1)
+	for _, l := range r.corners {
+		slow, fast = min(slow, l.rate), max(fast, l.rate)
+	}
+	return slow, fast
+}
+
+// miss returns how far the worst of the bounds is from being met by any line.
+func (r *region) miss(bounds []bound) (worst float64) {
+	for _, b := range bounds {
+		miss := math.Inf(1)
+		for _, l := range r.corners {
+			if short := -b.margin(l); short < miss {
+				if miss = short; miss <= worst {
+					break
+				}
+			}
+		}
+		if miss > worst {
+			worst = miss
+		}
+	}
+	return worst
+}
+
+// clip keeps the lines that meet the bounds to within slack.
+func (r *region) clip(bounds []bound, slack float64) {
+	for _, b := range bounds {
+		b.y -= b.sign * slack
+		for _, l := range r.corners {
+			if b.margin(l) < 0 {
+				r.cut(b)
+				break
+			}
+		}
+	}
+}
+
+func (r *region) cut(b bound) {
+	kept := r.spare[:0]
+	from := r.corners[len(r.corners)-1]
+	for _, to := range r.corners {
+		before, after := b.margin(from), b.margin(to)
+		if (before < 0) != (after < 0) {
+			share := before / (before - after)
+			kept = append(kept, line{from.offset + share*(to.offset-from.offset), from.rate + share*(to.rate-from.rate)})
+		}
+		if after >= 0 {
+			kept = append(kept, to)
+		}
+		from = to
+	}
+	if len(kept) > 0 && len(kept) <= maxCorners {
+		r.corners, kept = kept, r.corners
+	}
+	r.spare = kept
+}
+
+// offsets returns the offsets that go with a rate; low > high if none do.
+func (r *region) offsets(rate float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	from := r.corners[len(r.corners)-1]
+	for _, to := range r.corners {
+		if min(from.rate, to.rate) <= rate && rate <= max(from.rate, to.rate) {
+			offset := to.offset
+			if from.rate != to.rate {
+				offset += (rate - to.rate) / (from.rate - to.rate) * (from.offset - to.offset)
+			}
+			low, high = min(low, offset), max(high, offset)
+		}
+		from = to
+	}
+	return low, high
+}
