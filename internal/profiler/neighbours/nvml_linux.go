@@ -1,0 +1,123 @@
+package neighbours
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+var errNoNVML = errors.New("NVIDIA's management library cannot be loaded")
+
+// nvmlPeriod is the longest time between two of NVML's samples, with a margin.
+const nvmlPeriod = 1200 * time.Millisecond
+
+// nvmlSample is one process's use of the multiprocessors, by graphics or compute.
+type nvmlSample struct {
+	pid   int
+	at    time.Time
+	share float64
+}
+
+// nvmlCard is what we ask of NVML about one GPU.
+type nvmlCard interface {
+	// partitioned reports whether MIG is on.
+	partitioned() bool
+	// samples returns those newer than since; idle processes have none.
+	samples(since time.Time) ([]nvmlSample, error)
+	// holders returns the processes that have a compute or a graphics context.
+	holders() ([]int, error)
+	close()
+}
+
+// nvmlSource follows NVML's own sampling, which is often slower than our looks.
+// A look that brings no sample covers no time, until so long has passed that
+// one would have come.
+type nvmlSource struct {
+	machine *machine
+	card    nvmlCard
+	wall    func() time.Time // NVML's stamps are wall-clock times
+	opened  time.Time
+	since   time.Time
+	problem string
+}
+
+func openNVML(m *machine, card nvmlCard, wall func() time.Time) (source, error) {
+	if card.partitioned() {
+		card.close()
+		return nil, errors.New("the GPU is split by MIG, for which NVML gives no figures; other instances cannot take time from this one")
+	}
+	s := &nvmlSource{machine: m, card: card, wall: wall, opened: wall()}
+	s.since = s.opened.Add(-nvmlPeriod) // so that a short watch has a sample too
+	if _, err := card.samples(s.opened); err != nil {
+		card.close()
+		return nil, fmt.Errorf("NVML gives no figures by process for this GPU: %w", err)
+	}
+	return s, nil
+}
+
+func (s *nvmlSource) name() string { return "NVML" }
+
+func (s *nvmlSource) close() { s.card.close() }
+
+func (s *nvmlSource) read(now int64) reading {
+	wall := s.wall()
+	if s.since.After(wall.Add(nvmlPeriod)) { // the wall clock was set back
+		s.since = wall.Add(-nvmlPeriod)
+	}
+	samples, err := s.card.samples(s.since)
+	if err != nil {
+		return reading{blind: true, problem: "NVML stopped answering: " + err.Error()}
+	}
+	shares, latest := s.shares(samples)
+	r := reading{until: now - int64(nvmlPeriod)}
+	if latest.After(s.since) {
+		r.until = max(r.until, now-int64(wall.Sub(latest)))
+		s.forgetEnded(shares)
+		s.since = latest
+	}
+	var problem string
+	if r.users, problem = s.machine.attribute(shares, "/dev/nvidia"); problem != "" {
+		s.problem = problem
+	}
+	r.problem = s.problem
+	return r
+}
+
+// shares averages the new samples of each process.
+func (s *nvmlSource) shares(samples []nvmlSample) (shares map[int]float64, latest time.Time) {
+	shares, counts := map[int]float64{}, map[int]float64{}
+	for _, sample := range samples {
+		if sample.pid <= 0 || sample.share > 1 || !sample.at.After(s.since) {
+			continue
+		}
+		counts[sample.pid]++
+		shares[sample.pid] += (sample.share - shares[sample.pid]) / counts[sample.pid]
+		if sample.at.After(latest) {
+			latest = sample.at
+		}
+	}
+	return shares, latest
+}
+
+// forgetEnded drops processes that have left the GPU, where they may be our
+// own: an earlier run just before this watch, or any that a container hides.
+func (s *nvmlSource) forgetEnded(shares map[int]float64) {
+	first := s.since.Before(s.opened)
+	if !first && !s.machine.inContainer() {
+		return
+	}
+	holders, err := s.card.holders()
+	if err != nil || s.machine.inContainer() && !anyOf(holders, shares) && len(holders) > 0 {
+		return // the two lists number processes differently
+	}
+	for pid := range shares {
+		if !slices.Contains(holders, pid) {
+			delete(shares, pid)
+		}
+	}
+}
+
+func anyOf(pids []int, shares map[int]float64) bool {
+	return slices.ContainsFunc(pids, func(pid int) bool { _, ok := shares[pid]; return ok })
+}
