@@ -116,7 +116,9 @@ func (l *loop) measure() error {
 	}
 	l.resume()
 	if l.SweepOnly {
-		l.sweep()
+		if err := l.sweep(); err != nil {
+			return err
+		}
 		left = 0
 	}
 	for began := time.Now(); left > 0 && !l.wanted.Stop && e.Err() == nil; {
@@ -158,7 +160,9 @@ func (l *loop) attend() error {
 		return l.change(set, changed)
 	case l.wanted.Sweep:
 		l.wanted.Sweep = false
-		l.sweep()
+		if err := l.sweep(); err != nil {
+			l.status.Refused = err.Error()
+		}
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package workloads
 
-import "clscope/internal/profiler/trace"
+import (
+	"errors"
+
+	"clscope/internal/profiler/trace"
+)
 
 // Sweep is a kernel's time against its work-group size.
 type Sweep struct {
@@ -12,6 +16,8 @@ type Sweep struct {
 	Points []SweepPoint `json:"points"`
 	// Best is the Local with the lowest median; "" until the sweep has ended.
 	Best string `json:"best"`
+	// Trying is the Local that is being launched; "" once the sweep has ended.
+	Trying string `json:"trying,omitempty"`
 }
 
 // SweepPoint is one work-group size.
@@ -24,31 +30,32 @@ type SweepPoint struct {
 	Runs     int    `json:"runs"`
 	// Tied is set if the quartiles overlap the best size's.
 	Tied bool `json:"tied_with_best"`
+	// Differs is set if it left other output than the size that was in use.
+	Differs bool `json:"output_differs"`
 	// Problem is why the size is out of the running.
 	Problem string `json:"problem,omitempty"`
 }
 
 // Sweeper is a Job that can try every work-group size. It calls progress
-// between launches with a Sweep that it will go on changing, and gives up when
-// that returns false.
+// before each launch and at the end, and gives up when that returns false.
 type Sweeper interface {
-	Sweep(progress func(*Sweep) bool)
+	Sweep(progress func(*Sweep) bool) error
 }
 
-func (l *loop) sweep() {
+func (l *loop) sweep() error {
 	sweeper, ok := l.job.(Sweeper)
 	if !ok {
-		l.status.Refused = "only a kernel of your own can be swept"
-		return
+		return errors.New("only a kernel of your own can be swept")
 	}
 	l.Mark(trace.MarkPhase, "sweep")
 	l.enter(Sweeping)
-	sweeper.Sweep(func(s *Sweep) bool {
+	err := sweeper.Sweep(func(s *Sweep) bool {
 		l.status.Sweep = s
-		l.beat()
+		l.report() // always, so that a crash is put down to the right size
 		l.listen()
 		return !l.wanted.Stop
 	})
 	l.Mark(trace.MarkPhase, "sweep ended")
 	l.enter(Running)
+	return err
 }

@@ -43,6 +43,13 @@ func (c *Context) Recover() error {
 	return err
 }
 
+// Fail makes err the context's error, unless it is nil or there already is one.
+func (c *Context) Fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
 func (c *Context) check(call string, err error) {
 	if err != nil && c.err == nil {
 		c.err = fmt.Errorf("%s: %w", call, err)

@@ -5,6 +5,7 @@ import (
 
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/custom"
 	"clscope/internal/workloads/opencl"
 )
 
@@ -12,13 +13,19 @@ import (
 type request struct {
 	Address   opencl.Address
 	Workload  string
+	Kernel    *custom.Spec
 	Settings  workloads.Settings
 	Duration  time.Duration
 	SweepOnly bool
 	Hold      bool
 }
 
-func (r request) workload() (workloads.Workload, error) { return workloads.Find(r.Workload) }
+func (r request) workload() (workloads.Workload, error) {
+	if r.Kernel != nil {
+		return custom.Workload(*r.Kernel)
+	}
+	return workloads.Find(r.Workload)
+}
 
 func runJob() child.Job[request, workloads.Control, workloads.Status] {
 	return child.Job[request, workloads.Control, workloads.Status]{Name: "run", Run: serveRun}

@@ -10,6 +10,7 @@ import (
 
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/custom"
 )
 
 // buildPatience times Patience is allowed for compiling and for the reference.
@@ -21,13 +22,27 @@ const stopGrace = 2 * time.Second
 // Spec says what to run.
 type Spec struct {
 	Device Device
-	// Workload is the name of a built-in one.
+	// Workload is the name of a built-in one, unless Kernel is set.
 	Workload string
+	Kernel   *custom.Spec
 	Settings workloads.Settings
 	// Duration limits the measured part; 0 leaves that to iterations or Stop.
 	Duration time.Duration
 	// Contend runs a rival in turns, off and on.
 	Contend bool
+	// SweepOnly ends the run after one Sweep.
+	SweepOnly bool
+}
+
+// Check finds what can be found wrong without a device, and returns the
+// workload and the settings as it spells them.
+func (s Spec) Check() (workloads.Workload, workloads.Settings, error) {
+	w, err := request{Workload: s.Workload, Kernel: s.Kernel}.workload()
+	if err != nil {
+		return w, nil, err
+	}
+	settings, err := w.Check(s.Settings)
+	return w, settings, err
 }
 
 // Status is a snapshot of a run. Its maps and slices must not be changed.
@@ -63,13 +78,13 @@ type Run struct {
 // only the device can tell comes through Status and Wait. Ending ctx kills the
 // run; Stop ends it in good order.
 func Start(ctx context.Context, spec Spec) (*Run, error) {
-	req := request{Address: spec.Device.Address, Workload: spec.Workload, Duration: spec.Duration, Hold: spec.Contend}
-	w, err := req.workload()
+	w, settings, err := spec.Check()
 	if err != nil {
 		return nil, err
 	}
-	if req.Settings, err = w.Check(spec.Settings); err != nil {
-		return nil, err
+	req := request{
+		Address: spec.Device.Address, Workload: spec.Workload, Kernel: spec.Kernel, Settings: settings,
+		Duration: spec.Duration, SweepOnly: spec.SweepOnly, Hold: spec.Contend,
 	}
 	r := &Run{spec: spec, workload: w, rivalWish: make(chan struct{}, 1), running: make(chan struct{}), done: make(chan struct{})}
 	r.status.Phase, r.status.Settings = workloads.Starting, req.Settings
@@ -78,7 +93,7 @@ func Start(ctx context.Context, spec Spec) (*Run, error) {
 	options := child.Options{Env: spec.Device.Env, Patience: Patience()}
 	r.process, err = runJob().Start(ctx, req, options, func(s workloads.Status) {
 		<-started
-		if r.receive(s); s.Phase == workloads.Running {
+		if r.receive(s); s.Phase == workloads.Running || s.Phase == workloads.Sweeping {
 			nowRunning()
 		}
 	})
@@ -184,6 +199,10 @@ func (r *Run) Set(knob, value string) error {
 	r.process.Send(workloads.Control{Set: workloads.Settings{k.Name: value}})
 	return nil
 }
+
+// Sweep asks a user's kernel to be timed at every work-group size, after which
+// the run goes on. Status.Sweep fills as it goes.
+func (r *Run) Sweep() { r.process.Send(workloads.Control{Sweep: true}) }
 
 // Stop ends the measured part and has the result checked. If the device does
 // not come back soon, the child is killed and the result stays unchecked.

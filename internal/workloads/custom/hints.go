@@ -1,0 +1,177 @@
+package custom
+
+import (
+	"math/bits"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// hints are what a kernel's text suggests about launching it. They come from
+// patterns, not from a compiler, so all that rests on them is told to the user.
+type hints struct {
+	code string // the whole source, without comments
+	body string // the kernel's own part of it
+}
+
+func hintsFor(code, kernel string) hints {
+	h := hints{code: code, body: code}
+	// A definition reaches its brace before any semicolon.
+	at := regexp.MustCompile(`\b` + regexp.QuoteMeta(kernel) + `\s*\([^;{]*\{`).FindStringIndex(code)
+	if at != nil {
+		h.body = enclosed(code[at[1]:], '{', '}')
+	}
+	return h
+}
+
+// enclosed returns text up to the bracket that closes one opened before it.
+func enclosed(text string, opening, closing byte) string {
+	for i, depth := 0, 1; i < len(text); i++ {
+		switch text[i] {
+		case opening:
+			depth++
+		case closing:
+			if depth--; depth == 0 {
+				return text[:i]
+			}
+		}
+	}
+	return text
+}
+
+var dimensionCall = regexp.MustCompile(`get_(?:global|local|group)_id\s*\(\s*([012])[uU]?\s*\)`)
+
+// dims is the highest dimension that the kernel, or else its file, asks about.
+func (h hints) dims() int {
+	calls := dimensionCall.FindAllStringSubmatch(h.body, -1)
+	if calls == nil {
+		calls = dimensionCall.FindAllStringSubmatch(h.code, -1)
+	}
+	dims := 1
+	for _, m := range calls {
+		dims = max(dims, int(m[1][0]-'0')+1)
+	}
+	return dims
+}
+
+// loopsOver reports whether every work-item counts up to the named argument,
+// which makes the time grow faster than the launch.
+func (h hints) loopsOver(name string) bool {
+	loop := regexp.MustCompile(`for\s*\([^;]*;[^;]*<=?\s*` + regexp.QuoteMeta(name) + `\s*;`)
+	return loop.MatchString(h.body) && !strings.Contains(h.body, "get_global_size")
+}
+
+// indices are the expressions that index the named pointer.
+func (h hints) indices(name string) string {
+	var all []string
+	for _, at := range regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\s*\[`).FindAllStringIndex(h.body, -1) {
+		all = append(all, enclosed(h.body[at[1]:], '[', ']'))
+	}
+	return strings.Join(all, ";")
+}
+
+var (
+	factor       = regexp.MustCompile(`\*\s*(\w+)|(\w+)\s*\*`)
+	vectorAccess = regexp.MustCompile(`\bv(?:load|store)(\d+)\s*\(([^;]*)`)
+)
+
+// stride is how many elements of the named pointer a work-item seems to use:
+// 3 for p[3*i+1] or vload3(i, p). scalars give the values of arguments.
+func (h hints) stride(name string, scalars map[string]int) int {
+	const largestConstant = 64
+	stride := 1
+	for _, m := range factor.FindAllStringSubmatch(h.indices(name), -1) {
+		if n := h.constant(m[1] + m[2]); n <= largestConstant {
+			stride = max(stride, n, scalars[m[1]+m[2]])
+		}
+	}
+	mentions := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+	for _, m := range vectorAccess.FindAllStringSubmatch(h.body, -1) {
+		if mentions.MatchString(m[2]) {
+			stride = max(stride, h.constant(m[1]))
+		}
+	}
+	return stride
+}
+
+// constant is the value of a number, or of a macro that is one; otherwise 0.
+func (h hints) constant(word string) int {
+	if m := regexp.MustCompile(`#\s*define\s+` + regexp.QuoteMeta(word) + `[ \t]+\(?(\d+)`).FindStringSubmatch(h.code); m != nil {
+		word = m[1]
+	}
+	n, _ := strconv.Atoi(strings.TrimRight(word, "uU"))
+	return n
+}
+
+var (
+	localArray = regexp.MustCompile(`\b_{0,2}local\s[\w\s]+((?:\[[^\]]+\]\s*)+)`)
+	firstWord  = regexp.MustCompile(`\[[\s(]*(\w+)`)
+)
+
+// tile is the largest work-group that the kernel's first fixed __local array
+// seems to have room for, or zeros. A larger one would overrun it.
+func (h hints) tile(dims int) (group [3]int) {
+	array := localArray.FindStringSubmatch(h.body)
+	if array == nil {
+		return group
+	}
+	sides := firstWord.FindAllStringSubmatch(array[1], -1)
+	if len(sides) != dims {
+		return group
+	}
+	for i, side := range sides {
+		n := h.constant(side[1])
+		if n < 1 {
+			return [3]int{}
+		}
+		// The last index is dimension 0. Rounding down drops a halo or padding.
+		group[dims-1-i] = 1 << (bits.Len(uint(n)) - 1)
+	}
+	return group
+}
+
+// dataType follows typedefs, since drivers give the name as it was declared.
+func (h hints) dataType(name string) dataType {
+	t := parseType(strings.TrimSpace(strings.TrimSuffix(name, "*")))
+	for range 4 {
+		defs := regexp.MustCompile(`typedef\s+([\w ]+?)\s+`+regexp.QuoteMeta(t.name)+`\s*;`).FindAllStringSubmatch(h.code, -1)
+		// Two definitions lie in branches of an #if that we cannot judge.
+		if t.kind != opaque || len(defs) != 1 {
+			break
+		}
+		t = parseType(defs[0][1])
+	}
+	return t
+}
+
+// role is what an integer argument's name says that it is.
+type role int
+
+const (
+	sideX role = iota // the first three index an extent
+	sideY
+	sideZ
+	total  // all work-items
+	order  // n: all work-items in one dimension, and a side in more
+	offset // starts at 0
+	other
+)
+
+var roleNames = [...]*regexp.Regexp{
+	sideX:  regexp.MustCompile(`^(w|nx|(size|dim)x|x(size|dim)|ld[a-c]|.*(width|cols|columns|pitch|stride).?)$`),
+	sideY:  regexp.MustCompile(`^(h|ny|(size|dim)y|y(size|dim)|.*(height|rows).?)$`),
+	sideZ:  regexp.MustCompile(`^(d|nz|(size|dim)z|z(size|dim)|depth|slices)$`),
+	total:  regexp.MustCompile(`^(n|num)?(count|len|length|total|elements|elems|items|pixels|points|bodies|particles)$`),
+	order:  regexp.MustCompile(`^([mnk](dim|size)?|num|size|dim|order)$`),
+	offset: regexp.MustCompile(`offset|^(first|start|begin|base)$`),
+}
+
+func roleOf(name string) role {
+	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
+	for r, pattern := range roleNames {
+		if pattern.MatchString(name) {
+			return role(r)
+		}
+	}
+	return other
+}

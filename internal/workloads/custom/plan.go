@@ -1,0 +1,154 @@
+package custom
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"clscope/internal/workloads"
+	"clscope/internal/workloads/opencl"
+)
+
+// plan reads the files afresh, builds them and decides every argument.
+func (p *planner) plan(e *workloads.Env) (workloads.Job, error) {
+	in, err := p.read()
+	if err != nil {
+		return nil, err
+	}
+	j := &job{env: e, planner: p, pipeline: in.pipeline, named: map[string]*buffer{}, launches: make([]*launch, len(in.pipeline.Steps))}
+	j.depth, _ = strconv.Atoi(e.Settings["depth"])
+	if err := j.declare(); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.spec.Path, err)
+	}
+	if in.source != nil {
+		if j.program, err = p.build(e, in); err != nil {
+			return nil, err
+		}
+	}
+	steps := in.pipeline.Steps
+	focus := slices.IndexFunc(steps, func(s step) bool {
+		return s.kind == launchStep && (p.spec.Kernel == "" || s.Kernel == p.spec.Kernel || s.Name == p.spec.Kernel)
+	})
+	if focus < 0 && (p.spec.Kernel != "" || len(in.args) > 0) {
+		return nil, fmt.Errorf("%s has no kernel step %q for the flags to apply to", p.spec.Path, p.spec.Kernel)
+	}
+	for i, s := range steps {
+		if s.kind != launchStep {
+			continue
+		}
+		if s.Kernel, err = j.chooseKernel(s.Kernel, in.source); err != nil {
+			return nil, err
+		}
+		if j.launches[i], err = j.planLaunch(s, in, i == focus); err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", s.Kernel, err)
+		}
+		for _, note := range j.launches[i].notes {
+			if len(steps) > 1 {
+				note = s.Kernel + ", " + note
+			}
+			e.Notes = append(e.Notes, note)
+		}
+	}
+	if focus >= 0 {
+		j.focus = j.launches[focus]
+		e.Settings["global"] = workloads.FormatExtent(j.focus.shape.Global)
+		e.Settings["local"] = workloads.FormatExtent(j.focus.shape.Local)
+	}
+	return j, nil
+}
+
+// declare takes the pipeline's buffers, and checks its queues.
+func (j *job) declare() error {
+	for _, name := range slices.Sorted(maps.Keys(j.pipeline.Buffers)) {
+		b, err := j.pipeline.Buffers[name].buffer(name)
+		if err == nil && b.file != "" {
+			b.file = j.planner.beside(b.file)
+			err = b.sizeFile(j.planner.files)
+		}
+		if err != nil {
+			return fmt.Errorf("buffer %q: %w", name, err)
+		}
+		j.named[name], j.buffers = b, append(j.buffers, b)
+	}
+	for i, s := range j.pipeline.Steps {
+		switch {
+		case s.kind == copyStep && j.named[s.To].bytes < j.named[s.Copy].bytes:
+			return fmt.Errorf("step %d: %q is too small for a copy of %q", i+1, s.To, s.Copy)
+		case s.kind == clearStep && j.named[s.Clear].bytes%4 != 0:
+			return fmt.Errorf("step %d: only a buffer of a multiple of 4 bytes can be cleared", i+1)
+		case j.pipeline.Queues[cmp.Or(s.Queue, mainQueue)].OutOfOrder && !j.env.Device.OutOfOrder:
+			return fmt.Errorf("step %d: %s has no out-of-order queues", i+1, j.env.Device.Name)
+		}
+	}
+	return nil
+}
+
+// chooseKernel prefers the one that is named like its file, then the first.
+func (j *job) chooseKernel(wanted string, s *source) (string, error) {
+	names := j.program.KernelNames()
+	place := func(name string) int {
+		return append(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\s*\(`).FindStringIndex(s.code), len(s.code))[0]
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return place(a) - place(b) })
+	switch {
+	case len(names) == 0:
+		return "", fmt.Errorf("%s defines no __kernel function", s.path)
+	case slices.Contains(names, wanted):
+		return wanted, nil
+	case wanted != "":
+		return "", fmt.Errorf("%s has no kernel %q; it has %s", s.path, wanted, strings.Join(names, ", "))
+	}
+	stem := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
+	name := names[max(0, slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, stem) }))]
+	if len(names) > 1 {
+		j.env.Notes = append(j.env.Notes, fmt.Sprintf("kernel: %s, of %s; --kernel picks another", name, strings.Join(names, ", ")))
+	}
+	return name, nil
+}
+
+func (j *job) planLaunch(s step, in input, focus bool) (*launch, error) {
+	l, err := newLaunch(j.program.Kernel(s.Kernel), j.env.Device, in.source.code)
+	if err != nil {
+		return nil, errors.Join(err, j.env.Recover())
+	}
+	names := scope{buffers: j.named, files: j.planner.files, resolve: j.planner.beside}
+	for _, p := range l.params {
+		// A pointer that is named like a buffer of the pipeline is that buffer.
+		if b := j.named[p.Name]; b != nil && p.buffer != nil && p.Space != opencl.LocalSpace {
+			p.buffer = b
+		}
+	}
+	if err := l.give(s.args, names); err != nil {
+		return nil, err
+	}
+	if focus {
+		names.resolve = filepath.Clean
+		if err := l.give(in.args, names); err != nil {
+			return nil, err
+		}
+		if global, err := workloads.ParseExtent(j.env.Settings["global"]); err == nil {
+			s.global = global
+		}
+		if local, err := workloads.ParseExtent(j.env.Settings["local"]); err == nil {
+			s.local = local
+		}
+	}
+	if err := l.chooseShape(s.global, s.local); err != nil {
+		return nil, err
+	}
+	if err := l.complete(); err != nil {
+		return nil, err
+	}
+	for _, p := range l.params {
+		if p.buffer != nil && p.Space != opencl.LocalSpace && !slices.Contains(j.buffers, p.buffer) {
+			j.buffers = append(j.buffers, p.buffer)
+		}
+	}
+	return l, nil
+}

@@ -1,0 +1,152 @@
+package custom
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"clscope/internal/workloads"
+	"clscope/internal/workloads/opencl"
+)
+
+// chooseShape completes the launch's sizes and checks them against the device.
+func (l *launch) chooseShape(global, local [3]int) error {
+	dims := l.hints.dims()
+	if global[0] != 0 {
+		dims = opencl.Range{Global: global}.Dims()
+	}
+	l.tile = l.hints.tile(dims)
+	switch {
+	case local[0] != 0:
+	case l.group.Required[0] != 0:
+		copy(local[:dims], l.group.Required[:])
+		l.assume("local", "%s, which the kernel requires", workloads.FormatExtent(local))
+	case l.tile[0] != 0 && product(l.tile) <= l.group.Max && (global[0] == 0 || divides(l.tile, global)):
+		local = l.tile
+		l.assume("local", "%s, to match its __local array", workloads.FormatExtent(local))
+	default:
+		l.assume("local", "chosen by the driver")
+	}
+	if global[0] == 0 {
+		var why string
+		global, why = l.assumeGlobal(dims)
+		l.problem = global
+		for i, side := range local {
+			if side > 0 && global[i]%side != 0 && l.guarded() {
+				global[i] += side - global[i]%side
+			}
+		}
+		l.assume("global", "%s, %s", workloads.FormatExtent(global), why)
+	} else {
+		l.problem = global
+	}
+	if local[0] != 0 {
+		for i := range dims {
+			local[i] = max(local[i], 1)
+		}
+	}
+	l.shape = opencl.Range{Global: global, Local: local}
+	return l.checkLocal(local)
+}
+
+// guarded reports whether the kernel is told the size of its problem, so that
+// it can be expected to ignore work-items beyond it.
+func (l *launch) guarded() bool {
+	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role <= order })
+}
+
+// given returns the value that the user gave to an argument in this role, or 0.
+func (l *launch) given(r role) (value int, name string) {
+	for _, p := range l.params {
+		if p.role == r && p.number > 0 {
+			return p.number, p.Name
+		}
+	}
+	return 0, ""
+}
+
+func (l *launch) assumeGlobal(dims int) (global [3]int, why string) {
+	width, _ := l.given(sideX)
+	height, _ := l.given(sideY)
+	if dims == 1 {
+		for _, r := range []role{total, order} {
+			if n, name := l.given(r); n > 0 {
+				return [3]int{n}, "from " + name
+			}
+		}
+		if width > 0 && height > 0 && !l.loops() {
+			return [3]int{width * height}, "from the width and height"
+		}
+	}
+	side, why := l.defaultSide(dims), fmt.Sprintf("since it seems to be a %d-D kernel", dims)
+	for _, p := range l.params {
+		if p.buffer != nil && p.buffer.bytes > 0 && p.Space == opencl.GlobalSpace {
+			elements := p.buffer.elements() / l.hints.stride(p.Name, nil)
+			side, why = max(1, int(math.Pow(float64(elements), 1/float64(dims))+1e-6)), "to fit "+p.Name
+			break
+		}
+	}
+	if n, name := l.given(order); n > 0 {
+		side, why = n, "from "+name
+	}
+	for i := range dims {
+		global[i] = side
+		if n, _ := l.given(role(i)); n > 0 && dims > 1 {
+			global[i], why = n, "from the arguments"
+		}
+	}
+	return global, why
+}
+
+func (l *launch) loops() bool {
+	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role <= order && l.hints.loopsOver(p.Name) })
+}
+
+// defaultSide fills the device without making a simple kernel last long.
+func (l *launch) defaultSide(dims int) int {
+	sides, looping := [3]int{1 << 22, 2048, 128}, [3]int{1 << 13, 1024, 64}
+	switch l.device.Type {
+	case "simulator":
+		sides, looping = [3]int{256, 16, 8}, [3]int{64, 16, 8}
+	case "cpu":
+		sides, looping = [3]int{1 << 20, 512, 64}, [3]int{1 << 11, 256, 32}
+	}
+	if l.loops() {
+		return looping[dims-1]
+	}
+	return sides[dims-1]
+}
+
+func divides(local, global [3]int) bool {
+	for i, side := range local {
+		if side > 0 && max(global[i], 1)%side != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// checkLocal explains what the driver would only refuse.
+func (l *launch) checkLocal(local [3]int) error {
+	if local[0] == 0 {
+		return nil
+	}
+	name, global, required := workloads.FormatExtent(local), l.shape.Global, l.group.Required
+	switch {
+	case opencl.Range{Global: local}.Dims() > l.shape.Dims():
+		return fmt.Errorf("local %s has more dimensions than global %s", name, workloads.FormatExtent(global))
+	case !divides(local, global):
+		return fmt.Errorf("local %s does not divide global %s; change one of them", name, workloads.FormatExtent(global))
+	case l.group.Max > 0 && product(local) > l.group.Max:
+		return fmt.Errorf("local %s is %d work-items, and %s allows this kernel %d", name, product(local), l.device.Name, l.group.Max)
+	}
+	for i, side := range local {
+		if limit := l.device.MaxGroupSizes[i]; limit > 0 && side > limit {
+			return fmt.Errorf("local %s is too large: %s allows %d in dimension %d", name, l.device.Name, limit, i)
+		}
+		if required[0] != 0 && max(side, 1) != required[i] {
+			return fmt.Errorf("local %s is not the kernel's reqd_work_group_size, %s", name, workloads.FormatExtent(required))
+		}
+	}
+	return nil
+}
