@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"clscope/internal/profiler/trace"
-	"clscope/internal/workloads/opencl"
+	"clscope/internal/workloads/opencl/opencltest"
 	"clscope/kernels"
 )
 
@@ -19,24 +19,6 @@ type outcome struct {
 	status Status
 	marks  []trace.Mark
 	err    error
-}
-
-func openPoCL(t *testing.T) *opencl.Context {
-	t.Helper()
-	platforms, err := opencl.Platforms()
-	if err != nil {
-		t.Fatal(err)
-	}
-	i := slices.IndexFunc(platforms, func(p opencl.Platform) bool { return p.Name == "Portable Computing Language" })
-	if i < 0 {
-		t.Fatal("PoCL is not installed")
-	}
-	c, err := opencl.Address{Platform: i}.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(c.Close)
-	return c
 }
 
 // run takes "WORKLOAD KNOB=VALUE…", and lets prepare adjust the Run.
@@ -56,7 +38,7 @@ func run(t *testing.T, line string, prepare func(*Run)) (o outcome) {
 	if prepare != nil {
 		prepare(&r)
 	}
-	o.err = r.On(openPoCL(t))
+	o.err = r.On(opencltest.PoCL(t))
 	return o
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"clscope/internal/units"
+	"clscope/internal/textfile"
 )
 
 // watched are the files that a run was made from. They are polled, since
@@ -45,18 +45,14 @@ func (w watched) size(path string) (int, error) {
 
 // text reads a file as UTF-8 with plain line ends, however it was saved.
 func (w watched) text(path string, limit int) (string, error) {
-	size, err := w.size(path)
+	if _, err := w.size(path); err != nil {
+		return "", err
+	}
+	data, err := textfile.Read(path, int64(limit))
 	if err != nil {
 		return "", err
 	}
-	if size > limit {
-		return "", fmt.Errorf("%s holds %s, and the limit is %s", path, units.Bytes(uint64(size)), units.Bytes(uint64(limit)))
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	text := string(data) //DECODE
+	text := string(data)
 	if strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%s is not text", path)
 	}
