@@ -1,0 +1,143 @@
+package canvas
+
+import "math"
+
+// Eighths is how many steps a block glyph divides a cell into.
+const Eighths = 8
+
+func leftBlock(eighths int) rune  { return '█' + rune(Eighths-eighths) }
+func lowerBlock(eighths int) rune { return '▁' + rune(eighths-1) }
+
+// Strip is a row of colours, eight to a cell; 0 is empty.
+type Strip []Color
+
+// Reset empties the strip and makes it w cells wide.
+func (s Strip) Reset(w int) Strip { return append(s[:0], make(Strip, w*Eighths)...) }
+
+// Paint colours from one position to another, in cells. However short the
+// stretch is, it takes an eighth.
+func (s Strip) Paint(from, to float64, color Color) {
+	limit := float64(len(s))
+	if to < 0 || from*Eighths >= limit || len(s) == 0 {
+		return
+	}
+	first := min(int(max(from*Eighths, 0)+0.5), len(s)-1)
+	for i := range max(1, int(min(to*Eighths, limit)+0.5)-first) {
+		s[first+i] = color
+	}
+}
+
+// Strip draws s on every line of a. Empty cells are left as they are.
+func (a Area) Strip(s Strip) {
+	for x := range min(a.W, len(s)/Eighths) {
+		if glyph, style := resolve((*[Eighths]Color)(s[x*Eighths:]), a.Mono); glyph != ' ' {
+			for y := range a.H {
+				a.Set(x, y, glyph, style)
+			}
+		}
+	}
+}
+
+// resolve finds the glyph nearest to eight colours. A cell has only two, so what
+// is covered keeps its width and is moved to the nearer side.
+func resolve(parts *[Eighths]Color, mono bool) (rune, Style) {
+	covered, balance, run := 0, 0, 0
+	for i, color := range parts {
+		if color != 0 {
+			covered++
+			balance += 2*i - (Eighths - 1)
+		}
+		if run == i && color == parts[0] {
+			run++
+		}
+	}
+	switch {
+	case covered == 0:
+		return ' ', Style{}
+	case run == Eighths, covered == Eighths && mono:
+		return '█', parts[0].Ink()
+	case covered == Eighths:
+		return leftBlock(run), Style{FG: parts[0], BG: commonest(parts[run:])}
+	case balance <= 0:
+		return leftBlock(covered), commonest(parts[:]).Ink()
+	}
+	return leftBlock(Eighths - covered), commonest(parts[:]).Solid()
+}
+
+func commonest(colors []Color) (best Color) {
+	most := 0
+	for i, color := range colors {
+		n := 0
+		for _, other := range colors[i:] {
+			if other == color {
+				n++
+			}
+		}
+		if color != 0 && n > most {
+			best, most = color, n
+		}
+	}
+	return best
+}
+
+// Part is a share of a bar or a column, 0 to 1.
+type Part struct {
+	Share float64
+	Color Color
+}
+
+// Bar draws parts from left to right.
+func (a Area) Bar(parts ...Part) {
+	strip, at := Strip(nil).Reset(a.W), 0.0
+	for _, p := range parts {
+		if w := p.Share * float64(a.W); w > 0 {
+			strip.Paint(at, at+w, p.Color)
+			at += w
+		}
+	}
+	a.Strip(strip)
+}
+
+// Column stacks parts upwards in column x. Anything above nothing is visible.
+func (a Area) Column(x int, parts ...Part) {
+	total := 0.0
+	for _, p := range parts {
+		total += p.Share
+	}
+	if !(total > 0) {
+		return
+	}
+	height := max(1, int(math.Round(min(total, 1)*float64(a.H*Eighths))))
+	scale := float64(height) / total
+	for base := 0; base < height; base += Eighths {
+		filled := min(Eighths, height-base)
+		first, second := largest(parts, float64(base)/scale, float64(base+filled)/scale)
+		split := int(math.Round(Eighths * first.Share / (first.Share + second.Share)))
+		y := a.H - 1 - base/Eighths
+		switch {
+		case filled == Eighths && split > 0 && split < Eighths && !a.Mono && !a.ASCII:
+			a.Set(x, y, lowerBlock(split), Style{FG: first.Color, BG: second.Color})
+		case second.Share > first.Share:
+			a.Set(x, y, lowerBlock(filled), second.Color.Ink())
+		default:
+			a.Set(x, y, lowerBlock(filled), first.Color.Ink())
+		}
+	}
+}
+
+// largest returns the two parts that have most between two heights, in order.
+func largest(parts []Part, from, to float64) (first, second Part) {
+	at := 0.0
+	for _, p := range parts {
+		inside := Part{min(at+p.Share, to) - max(at, from), p.Color}
+		at += p.Share
+		switch {
+		case inside.Share <= min(first.Share, second.Share):
+		case second.Share > first.Share:
+			first, second = second, inside
+		default:
+			second = inside
+		}
+	}
+	return first, second
+}

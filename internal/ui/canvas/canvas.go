@@ -1,0 +1,100 @@
+// Package canvas is a grid of styled terminal cells, with the few shapes that
+// every screen is made of. A frame is drawn into cells and turned into text
+// once, so no layout engine runs and each run of cells costs one escape code.
+//
+// All text is made inert as it is drawn, and all drawing is clipped, so callers
+// need check neither their strings nor their coordinates.
+package canvas
+
+import (
+	"strconv"
+	"unicode/utf8"
+)
+
+// Style is how a cell looks. The zero Style is the terminal's own.
+type Style struct {
+	FG, BG        Color
+	Bold, Reverse bool
+}
+
+type cell struct {
+	glyph rune // 0 for the second half of a wide glyph
+	style Style
+}
+
+// Canvas is one frame. Its memory is reused from frame to frame.
+type Canvas struct {
+	theme *Theme
+	w, h  int
+	cells []cell
+	text  []byte
+}
+
+// Begin starts an empty frame and returns all of it.
+func (c *Canvas) Begin(w, h int, theme *Theme) Area {
+	c.w, c.h, c.theme = max(w, 0), max(h, 0), theme
+	c.cells = c.cells[:0]
+	for range c.w * c.h {
+		c.cells = append(c.cells, cell{glyph: ' '})
+	}
+	return Area{Rect: Rect{W: c.w, H: c.h}, Theme: theme, canvas: c}
+}
+
+// String returns the frame as lines with escape codes. Each line stands alone,
+// which lets the renderer skip those that have not changed.
+func (c *Canvas) String() string { return c.render(true) }
+
+// Plain returns the frame's glyphs alone.
+func (c *Canvas) Plain() string { return c.render(false) }
+
+func (c *Canvas) render(styled bool) string {
+	text := c.text[:0]
+	for y := range c.h {
+		row := c.cells[y*c.w : (y+1)*c.w]
+		for len(row) > 0 && row[len(row)-1] == (cell{glyph: ' '}) {
+			row = row[:len(row)-1]
+		}
+		var pen Style
+		for _, cell := range row {
+			if cell.glyph == 0 {
+				continue
+			}
+			if cell = c.theme.reduce(cell); styled && cell.style != pen {
+				text, pen = appendStyle(text, cell.style), cell.style
+			}
+			text = utf8.AppendRune(text, cell.glyph)
+		}
+		if pen != (Style{}) {
+			text = append(text, "\x1b[m"...)
+		}
+		if y < c.h-1 {
+			text = append(text, '\n')
+		}
+	}
+	c.text = text
+	return string(text)
+}
+
+func appendStyle(text []byte, s Style) []byte {
+	text = append(text, "\x1b[0"...)
+	if s.Bold {
+		text = append(text, ";1"...)
+	}
+	if s.Reverse {
+		text = append(text, ";7"...)
+	}
+	text = appendColor(text, ";38;2", s.FG)
+	text = appendColor(text, ";48;2", s.BG)
+	return append(text, 'm')
+}
+
+func appendColor(text []byte, lead string, c Color) []byte {
+	if c == 0 {
+		return text
+	}
+	text = append(text, lead...)
+	for _, part := range c.parts() {
+		text = strconv.AppendInt(append(text, ';'), int64(part), 10)
+	}
+	return text
+}

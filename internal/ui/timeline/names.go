@@ -1,0 +1,88 @@
+package timeline
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/canvas"
+	"clscope/internal/units"
+)
+
+// ShapeName is a kernel with its launch size, or a transfer with its bytes.
+func ShapeName(s *trace.Shape) string {
+	switch {
+	case s.Mixed:
+		return s.Name + " (many sizes)"
+	case s.Bytes > 0:
+		return s.Name + " " + units.Bytes(s.Bytes)
+	case s.Global.Items() > 0:
+		return s.Name + " " + s.Global.String()
+	}
+	return s.Name
+}
+
+// CommandName is a kernel's name, or a transfer with its bytes.
+func CommandName(t *trace.Trace, c *trace.Command) string {
+	if bytes := t.Bytes(c); bytes > 0 {
+		return t.Shape(c).Name + " " + units.Bytes(bytes)
+	}
+	return t.Shape(c).Name
+}
+
+// Number is how a command is referred to on screen and in a search.
+func Number(id trace.CommandID) string { return "#" + strconv.FormatInt(int64(id), 10) }
+
+// Instant writes a time of the run in seconds, with the digits to tell apart
+// times that lie a step from each other.
+func Instant(at trace.Time, step time.Duration) string {
+	digits := 0
+	for unit := time.Second; unit > max(step, 1); unit /= 10 {
+		digits++
+	}
+	return strconv.FormatFloat(time.Duration(at).Seconds(), 'f', digits, 64) + " s"
+}
+
+// KindColor is the colour of a kind of command.
+func KindColor(theme *canvas.Theme, k trace.Kind) canvas.Color {
+	return commandColors(theme)[k.Class()]
+}
+
+// CallColor is the colour of a host call.
+func CallColor(theme *canvas.Theme, c *trace.Call) canvas.Color {
+	if c.Status < 0 {
+		return theme.Bad
+	}
+	return callColors(theme)[c.Class()]
+}
+
+type classColors [trace.Classes]canvas.Color
+
+func commandColors(t *canvas.Theme) classColors {
+	return classColors{trace.ClassKernel: t.Kernel, trace.ClassUpload: t.Upload, trace.ClassDownload: t.Download, trace.ClassOther: t.Other}
+}
+
+func callColors(t *canvas.Theme) classColors {
+	return classColors{trace.ClassEnqueue: t.Enqueue, trace.ClassWait: t.Wait, trace.ClassSetup: t.Setup, trace.ClassAPI: t.API}
+}
+
+// callNames are a call's labels, the longest first.
+func callNames(c *trace.Call) []string {
+	name := c.Func.String()
+	short := strings.TrimPrefix(strings.TrimPrefix(name, "cl"), "Enqueue")
+	word := short
+	switch role := c.Func.Role(); {
+	case role == trace.RoleEnqueue:
+		word = c.Func.Kind().String()
+	case role == trace.RoleAlloc && strings.HasPrefix(short, "Create"):
+		word = "alloc"
+	case role == trace.RoleAlloc:
+		word = "free"
+	case role == trace.RoleBuild:
+		word = "build"
+	case c.Func == trace.FuncWaitForEvents:
+		word = "wait"
+	}
+	return []string{name, short, word}
+}

@@ -1,0 +1,81 @@
+package timeline
+
+import (
+	"time"
+
+	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/canvas"
+	"clscope/internal/units"
+)
+
+// maxOverviewLanes bounds the work for a program with hundreds of queues.
+const maxOverviewLanes = 24
+
+// drawOverview draws how busy the devices were over the whole run, and where the
+// window is. A live run's axis grows in steps, so its past does not crawl.
+func (f frame) drawOverview(a canvas.Area) {
+	run, plot := whole(f.trace), f.plotOf(a)
+	label := a.Sub(0, 0, f.gutter-1, a.H)
+	label.Line(0, a.H-1, f.theme.Dim.Says("run "+units.Duration(run.Span)))
+	if !f.trace.Closed {
+		run.Span = roundSpan(max(run.Span, 2*time.Second))
+	}
+	s := newScale(run, plot.W)
+	f.overview, f.overviewScale = plot.Rect, s
+
+	lanes, colors := f.overviewLanes()
+	covered := func(at trace.Time) (sum trace.Coverage) {
+		for _, l := range lanes {
+			for class, d := range l.CoveredUntil(at) {
+				sum[class] += d
+			}
+		}
+		return sum
+	}
+	for class, color := range colors {
+		colors[class] = f.theme.Fade(color, 0.35)
+	}
+	before := covered(s.from())
+	for x := range plot.W {
+		after := covered(s.edge(x + 1))
+		shade(plot, x, after.Sub(before), s.nsPerCell, &colors)
+		before = after
+	}
+	plot.Row(plot.H-1).Behind('▁', f.theme.Grid)
+	for _, m := range marksIn(f.trace, s) {
+		plot.Set(s.column(m.At), 0, '▾', f.markColor(m).Ink())
+	}
+
+	from := min(max(s.column(f.Window.From), 0), plot.W-1)
+	to := min(max(s.column(f.Window.To()), from), plot.W-1)
+	for _, x := range []int{from, to} {
+		plot.Sub(x, 0, 1, plot.H).Fill('┃', f.theme.Accent.Strong())
+	}
+	plot.Sub(from, 0, to-from+1, plot.H).Tint(f.theme.Highlight)
+}
+
+// overviewLanes are the queues' tracks, or without stamps the host's threads.
+func (f frame) overviewLanes() (lanes []*trace.Lane, colors classColors) {
+	for _, q := range f.trace.Queues {
+		for _, k := range q.Tracks {
+			lanes = append(lanes, &k.Lane)
+		}
+	}
+	colors = commandColors(f.theme)
+	if len(lanes) == 0 {
+		for _, th := range f.trace.Threads {
+			lanes = append(lanes, &th.Lane)
+		}
+		colors = callColors(f.theme)
+	}
+	return lanes[:min(len(lanes), maxOverviewLanes)], colors
+}
+
+// shade fills a column as high as the share of its time that is covered.
+func shade(plot canvas.Area, x int, covered trace.Coverage, nsPerCell float64, colors *classColors) {
+	var parts [trace.Classes]canvas.Part
+	for class, d := range covered {
+		parts[class] = canvas.Part{Share: float64(d) / nsPerCell, Color: colors[class]}
+	}
+	plot.Column(x, parts[:]...)
+}

@@ -1,0 +1,175 @@
+// Package timeline draws a window of a trace into cells, and keeps what a person
+// does with it: following, zooming, panning, selecting. It knows no bubbletea.
+//
+// A frame costs O(cells × log n) however many commands the window holds. Every
+// method that takes a trace needs its owner's lock.
+package timeline
+
+import (
+	"strconv"
+	"time"
+
+	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/canvas"
+	"clscope/internal/units"
+)
+
+// Timeline is a view of a trace. The zero Timeline follows it.
+type Timeline struct {
+	Window   Window
+	Selected Selection
+	// Excess, if set, says how much of a command's running a neighbour caused.
+	Excess func(*trace.Command) time.Duration
+
+	paused    bool
+	trigger   trigger
+	firstLane int
+
+	// Where things were last drawn, for the mouse.
+	plot, overview, waterfall canvas.Rect
+	scale, overviewScale      scale
+	lanes                     []lane
+	listed                    []trace.CommandID
+
+	strip canvas.Strip
+}
+
+// frame is what all parts of one drawing share.
+type frame struct {
+	*Timeline
+	trace  *trace.Trace
+	theme  *canvas.Theme
+	gutter int
+}
+
+// minWaterfall is the fewest commands worth listing.
+const minWaterfall = 3
+
+// Draw draws the whole panel, border included: the overview, the ruler, the
+// lanes and, if there is room, the waterfall.
+func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
+	inside := a.Panel("timeline")
+	v.lanes, v.listed = v.lanes[:0], v.listed[:0]
+	if !t.Began.Known() {
+		text := "waiting for the first OpenCL call"
+		if t.Closed {
+			text = "no OpenCL call was recorded"
+		}
+		inside.Message(text, a.Dim)
+		return
+	}
+	f := frame{Timeline: v, trace: t, theme: a.Theme, gutter: min(max(inside.W/7+7, 17), 30, inside.W/3)}
+	v.plot = f.plotOf(inside).Rect
+	v.scale = newScale(v.Window, v.plot.W)
+
+	overview, rest := inside.CutTop(min(1+inside.H/16, 3))
+	f.drawOverview(overview)
+	ruler, rest := rest.CutTop(1)
+	room := rest.H
+	if room > 2*minWaterfall {
+		room -= minWaterfall + 1
+	}
+	used, hidden := f.drawLanes(rest.Sub(0, 0, rest.W, room), rest.H*11/20)
+	_, rest = rest.CutTop(used)
+	divider, waterfall := rest.CutTop(1)
+	v.waterfall = waterfall.Rect
+	total := f.drawWaterfall(waterfall)
+
+	behind := f.plotOf(inside.Sub(0, ruler.Y+1-inside.Y, inside.W, inside.H))
+	f.drawGaps(behind.Sub(0, 0, behind.W, used))
+	f.drawRuler(f.plotOf(ruler), behind)
+	if !waterfall.Empty() {
+		f.drawDivider(a, divider.Y-a.Y, total)
+	}
+	f.drawBorder(a, hidden)
+}
+
+func (f frame) plotOf(a canvas.Area) canvas.Area {
+	_, plot := a.CutLeft(f.gutter)
+	return plot
+}
+
+func (f frame) drawDivider(panel canvas.Area, y int, total int64) {
+	dim := f.theme.Dim
+	title := canvas.Line{}.Bold(f.theme.Accent, "commands")
+	if shown := int64(len(f.listed)); shown < total {
+		title = title.Add(dim, " "+units.Count(shown)+" of "+units.Count(total))
+	}
+	panel.Divide(y, "")
+	panel.Caption(y, title)
+	legend := canvas.Line{}.Add(dim, "░ queued  ▒ submitted  █ running")
+	if f.hostOnly() {
+		legend = dim.Says("█ enqueue call  ─ until the host saw it end")
+	}
+	long := append(canvas.Line{}, legend...).Add(dim, "  · in flight")
+	if f.contended() {
+		legend = legend.Add(f.theme.Bad, "  ▚ lost")
+		long = long.Add(f.theme.Bad, "  ▚ lost to a neighbour")
+	}
+	panel.Note(y, long, legend)
+}
+
+func (f frame) hostOnly() bool {
+	for _, d := range f.trace.Devices {
+		if d.Clock.Timed > 0 {
+			return false
+		}
+	}
+	return f.trace.Finished > 0
+}
+
+func (f frame) contended() bool {
+	for _, d := range f.trace.Devices {
+		if len(d.Neighbours) > 0 {
+			return f.Excess != nil
+		}
+	}
+	return false
+}
+
+// drawBorder also names the latest command, which a held window may not have
+// reached yet.
+func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
+	t, theme := f.trace, f.theme
+	span := canvas.Text.Says(units.Duration(f.Window.Span)).Add(theme.Dim, " across")
+	switch mode := f.mode(t); mode {
+	case "":
+		panel.Note(0, span)
+	case "paused":
+		panel.Note(0, append(canvas.Line{}.Bold(theme.Warn, mode).Add(theme.Dim, " · "), span...), theme.Warn.Says(mode))
+	default:
+		panel.Note(0, append(theme.Dim.Says(mode+" · "), span...), span)
+	}
+
+	var status canvas.Line
+	if id := Latest(t); id != trace.NoCommand && !t.Closed {
+		c := t.Command(id)
+		status = theme.Dim.Says("latest "+Number(id)+" ").Add(KindColor(theme, t.Shape(c).Kind), CommandName(t, c))
+		if ran, ok := c.Stage(trace.StageRunning); ok {
+			status = status.Add(theme.Dim, " "+units.Duration(ran))
+		}
+		panel.Caption(panel.H-1, status)
+	}
+	var note canvas.Line
+	if n := t.Enqueued - t.Finished; t.Closed && n > 0 {
+		note = theme.Bad.Says(units.Count(n) + " never ended")
+	} else if !t.Closed {
+		note = theme.Dim.Says(units.Count(n) + " in flight")
+	}
+	if hiddenLanes > 0 {
+		panel.Note(panel.H-1, append(theme.Warn.Says(strconv.Itoa(hiddenLanes)+" more lanes: pgup pgdown "), note...), note)
+		return
+	}
+	legend := canvas.Line{}
+	for _, entry := range []canvas.Span{
+		{Text: "kernel", Style: theme.Kernel.Ink()}, {Text: "to device", Style: theme.Upload.Ink()},
+		{Text: "to host", Style: theme.Download.Ink()}, {Text: "on device", Style: theme.Other.Ink()},
+		{Text: "enqueue", Style: theme.Enqueue.Ink()}, {Text: "wait", Style: theme.Wait.Ink()},
+		{Text: "alloc, build", Style: theme.Setup.Ink()},
+	} {
+		if !theme.Mono {
+			legend = legend.Add(entry.Style.FG, "■ ").Add(theme.Dim, entry.Text+"  ")
+		}
+	}
+	panel.Note(panel.H-1, append(legend, note...), note)
+}
