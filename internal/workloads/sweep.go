@@ -36,6 +36,16 @@ type SweepPoint struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+// Point returns the point for a size, or nil.
+func (s *Sweep) Point(local string) *SweepPoint {
+	for i := range s.Points {
+		if s.Points[i].Local == local {
+			return &s.Points[i]
+		}
+	}
+	return nil
+}
+
 // Sweeper is a Job that can try every work-group size. It calls progress
 // before each launch and at the end, and gives up when that returns false.
 type Sweeper interface {

@@ -71,7 +71,7 @@ func (h hints) indices(name string) string {
 }
 
 var (
-	factor       = regexp.MustCompile(`\*\s*(\w+)|(\w+)\s*\*`)
+	factor       = regexp.MustCompile(`(\w*)\s*\*\s*(\w*)`)
 	vectorAccess = regexp.MustCompile(`\bv(?:load|store)(\d+)\s*\(([^;]*)`)
 )
 
@@ -81,8 +81,10 @@ func (h hints) stride(name string, scalars map[string]int) int {
 	const largestConstant = 64
 	stride := 1
 	for _, m := range factor.FindAllStringSubmatch(h.indices(name), -1) {
-		if n := h.constant(m[1] + m[2]); n <= largestConstant {
-			stride = max(stride, n, scalars[m[1]+m[2]])
+		for _, word := range m[1:] {
+			if n := h.constant(word); word != "" && n <= largestConstant {
+				stride = max(stride, n, scalars[word])
+			}
 		}
 	}
 	mentions := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)

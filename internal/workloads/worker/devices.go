@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"clscope/internal/profiler/trace"
 	"clscope/internal/workloads/child"
 	"clscope/internal/workloads/opencl"
 )
@@ -38,6 +39,16 @@ type Device struct {
 	// A child that has Env added to its environment finds the device at Address.
 	Address opencl.Address `json:"-"`
 	Env     []string       `json:"-"`
+}
+
+// TraceInfo describes the device well enough for package neighbours.
+func (d Device) TraceInfo() trace.DeviceInfo {
+	types := map[string]trace.DeviceType{"cpu": trace.DeviceCPU, "simulator": trace.DeviceCPU, "gpu": trace.DeviceGPU, "accelerator": trace.DeviceAccelerator}
+	return trace.DeviceInfo{
+		Name: d.Name, Platform: d.Platform, Vendor: d.Vendor, Driver: d.Driver, Version: d.Version,
+		PCI: d.PCI, UUID: strings.ReplaceAll(d.UUID, "-", ""), Slot: uint64(d.Address.Device), Type: types[d.Type],
+		SharesHostMemory: d.Unified, ComputeUnits: uint64(d.ComputeUnits), MemoryBytes: d.MemoryBytes,
+	}
 }
 
 // TimeoutVariable names the environment variable that replaces the time a

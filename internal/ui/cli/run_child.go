@@ -1,0 +1,15 @@
+package cli
+
+import (
+	"slices"
+
+	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/worker"
+)
+
+// childJobs are all that this binary can do as a child of itself.
+func childJobs() []child.Server {
+	return slices.Concat(
+		worker.Jobs(),
+	)
+}
