@@ -1,0 +1,230 @@
+package analysis
+
+// Who else used a device is known only later, as neighbours are sampled. So a
+// device's commands are first summed into short cells of time. Once the watch
+// has passed a cell, it is booked as quiet or contended. The estimate compares
+// the two books, in whichever order they were filled. A knob may change what a
+// kernel does, so each setting has its own books.
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"clscope/internal/profiler/trace"
+)
+
+const (
+	cellLength = 2 * time.Millisecond
+	// watchPatience is how long a cell waits for the watch to reach it.
+	watchPatience = 5 * time.Second
+	// usageMargin widens a neighbour's samples, whose edges are vague, so that
+	// contended commands stay out of the baseline.
+	usageMargin = 50 * time.Millisecond
+	// minShare is the use of a device below which neighbours count as idle.
+	minShare = 0.05
+	// maxCells bounds the cells that wait, maxEpochs the settings whose books
+	// stay open, and maxTurns the turns of our own rival that are remembered.
+	maxCells, maxEpochs, maxTurns = 1 << 16, 16, 4096
+)
+
+// series is what a baseline is kept for: a shape's running time, or a latency.
+type series int32
+
+const (
+	loneLatency   series = -1 // on an idle device
+	queuedLatency series = -2 // behind another command
+)
+
+// company is who else was on the device.
+type company uint8
+
+const (
+	alone     company = iota
+	unwatched         // nobody was looking, and our rival was off
+	strangers
+	ourRival
+
+	companies
+)
+
+// moments sum up samples in nanoseconds.
+type moments struct{ n, sum, squares float64 }
+
+func (m *moments) add(o moments) { m.n, m.sum, m.squares = m.n+o.n, m.sum+o.sum, m.squares+o.squares }
+
+func (m moments) mean() float64 { return m.sum / m.n }
+
+func (m moments) deviation() float64 {
+	return math.Sqrt(max(0, m.squares-m.sum*m.mean()) / (m.n - 1))
+}
+
+type cell struct {
+	from, to trace.Time
+	series   series
+	epoch    int32
+	moments
+}
+
+// book holds one series under one setting.
+type book struct {
+	by [companies]moments
+	// plausible is the most that strangers of their size could have taken.
+	plausible float64
+}
+
+// ledger holds a device's cells and books.
+type ledger struct {
+	cells  []cell
+	booked int   // how many cells came before cells[0]
+	latest []int // by series from queuedLatency: 1 + the number of its last cell
+	epochs []epochBooks
+	closed estimate // of the epochs that were dropped
+	// running is the sum of all running times, by Kernel and Transfer.
+	running [2]float64
+}
+
+type epochBooks struct {
+	epoch int32
+	books map[series]*book
+}
+
+func (l *ledger) add(s *Step, lone bool, epoch int32) {
+	c := s.Command
+	l.running[bucketOfKind(s.Shape.Kind)] += float64(c.End - c.Start)
+	if s.First {
+		return // it would spoil the baseline
+	}
+	l.sample(series(c.Shape), c.Start, c.End, epoch)
+	if !s.Ready.At.Known() {
+		return
+	}
+	latency := queuedLatency
+	if lone {
+		latency = loneLatency
+	}
+	l.sample(latency, c.Start.Add(-s.Latency), c.Start, epoch)
+}
+
+func bucketOfKind(k trace.Kind) Bucket {
+	if k == trace.KindKernel {
+		return Kernel
+	}
+	return Transfer
+}
+
+func (l *ledger) sample(of series, from, to trace.Time, epoch int32) {
+	slot := int(of - queuedLatency)
+	for len(l.latest) <= slot {
+		l.latest = append(l.latest, 0)
+	}
+	i := l.latest[slot] - 1 - l.booked
+	if i < 0 || uint64(from-l.cells[i].from) >= uint64(cellLength) || l.cells[i].epoch != epoch {
+		i = len(l.cells)
+		l.cells, l.latest[slot] = append(l.cells, cell{from: from, to: to, series: of, epoch: epoch}), l.booked+i+1
+	}
+	c, v := &l.cells[i], float64(to-from)
+	c.to = max(c.to, to)
+	c.add(moments{1, v, v * v})
+}
+
+// settleContention books the cells whose company is known by now.
+func (a *Analysis) settleContention() {
+	for _, d := range a.devices {
+		if d == nil {
+			continue
+		}
+		l, n := &d.ledger, 0
+		for ; n < len(l.cells) && (a.finished || len(l.cells)-n > maxCells || a.watchedPast(d, &l.cells[n])); n++ {
+			a.book(d, &l.cells[n])
+		}
+		l.cells, l.booked = slices.Delete(l.cells, 0, n), l.booked+n
+	}
+}
+
+func (a *Analysis) watchedPast(d *device, c *cell) bool {
+	return a.now >= c.to.Add(cellLength) && (d.Watched.Until >= c.to.Add(usageMargin) || a.now >= c.to.Add(watchPatience))
+}
+
+func (a *Analysis) book(d *device, c *cell) {
+	l := &d.ledger
+	i := slices.IndexFunc(l.epochs, func(e epochBooks) bool { return e.epoch == c.epoch })
+	if i < 0 {
+		if len(l.epochs) == maxEpochs {
+			l.closed.add(a.trace, l.epochs[0].books)
+			l.epochs = slices.Delete(l.epochs, 0, 1)
+		}
+		i, l.epochs = len(l.epochs), append(l.epochs, epochBooks{c.epoch, map[series]*book{}})
+	}
+	b := l.epochs[i].books[c.series]
+	if b == nil {
+		b = &book{}
+		l.epochs[i].books[c.series] = b
+	}
+	with, share := a.companyOf(d.Device, c.from, c.to)
+	b.by[with].add(c.moments)
+	if with == strangers {
+		// Sources understate a share as often as not, hence the factor.
+		b.plausible += min(1, 2*share) * c.sum
+	}
+}
+
+// companyOf also returns the strangers' share of the device.
+func (a *Analysis) companyOf(d *trace.Device, from, to trace.Time) (with company, share float64) {
+	if a.rivals.during(from, to) {
+		return ourRival, 0
+	}
+	for _, n := range d.Neighbours {
+		if n.Rival && len(a.rivals.turns) > 0 {
+			continue // its marks are sharper than its samples
+		}
+		peak := 0.0
+		i := sort.Search(len(n.Usage), func(i int) bool { return n.Usage[i].To.Add(usageMargin) > from })
+		for ; i < len(n.Usage) && n.Usage[i].From.Add(-usageMargin) < to; i++ {
+			if peak = max(peak, n.Usage[i].Share); n.Usage[i].Share < 0 {
+				peak = 1
+			}
+		}
+		share += peak
+	}
+	switch w := &d.Watched; {
+	case share >= minShare:
+		return strangers, share
+	case w.Source != "" && w.From <= from && to <= w.Until:
+		return alone, 0
+	}
+	return unwatched, 0
+}
+
+// rivals follows the marks that matter to contention.
+type rivals struct {
+	// turns are when our own rival worked; the last may end at Forever.
+	turns []trace.Usage
+	// epoch counts the knob changes, and changes has the times of the latest.
+	epoch   int32
+	changes []trace.Time
+}
+
+func (r *rivals) takeMark(m trace.Mark) {
+	on := len(r.turns) > 0 && r.turns[len(r.turns)-1].To == trace.Forever
+	switch {
+	case m.Kind == trace.MarkRivalOn && !on:
+		r.turns = append(r.turns[max(0, len(r.turns)-maxTurns):], trace.Usage{From: m.At, To: trace.Forever, Share: -1})
+	case m.Kind == trace.MarkRivalOff && on:
+		r.turns[len(r.turns)-1].To = m.At
+	case m.Kind == trace.MarkKnob:
+		r.epoch++
+		r.changes = append(r.changes[max(0, len(r.changes)-maxEpochs):], m.At)
+	}
+}
+
+func (r *rivals) during(from, to trace.Time) bool {
+	i := sort.Search(len(r.turns), func(i int) bool { return r.turns[i].To > from })
+	return i < len(r.turns) && r.turns[i].From <= to
+}
+
+// epochAt is too high for a time before the changes that are remembered.
+func (r *rivals) epochAt(at trace.Time) int32 {
+	return r.epoch - int32(len(r.changes)-sort.Search(len(r.changes), func(i int) bool { return r.changes[i] > at }))
+}
