@@ -5,10 +5,20 @@ __kernel void add_frame(__global float *sum, __global const float *frame) {
 }
 
 // Adds `count` 8-bit frames to the running sum, or starts a new sum with them.
-__kernel void add_frames(__global float *sum, __global const uchar *frames, uint count, uint start) {
-    size_t pixel = get_global_id(0), pixels = get_global_size(0);
-    uint total = 0;
-    for (uint frame = 0; frame < count; frame++)
-        total += frames[frame * pixels + pixel];
-    sum[pixel] = (start ? 0.0f : sum[pixel]) + total;
+// A work-item takes 16 pixels, and the last one whatever is left.
+__kernel void add_frames(__global float *sum, __global const uchar *frames, uint count, uint start, ulong pixels) {
+    size_t first = 16 * get_global_id(0);
+    if (first + 16 <= pixels) {
+        float16 total = start ? (float16)(0.0f) : vload16(0, sum + first);
+        for (uint frame = 0; frame < count; frame++)
+            total += convert_float16(vload16(0, frames + frame * pixels + first));
+        vstore16(total, 0, sum + first);
+        return;
+    }
+    for (size_t pixel = first; pixel < pixels; pixel++) {
+        float total = start ? 0.0f : sum[pixel];
+        for (uint frame = 0; frame < count; frame++)
+            total += frames[frame * pixels + pixel];
+        sum[pixel] = total;
+    }
 }

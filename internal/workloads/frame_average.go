@@ -114,6 +114,7 @@ func (j *fixedFrameAverage) Setup() {
 	e := j.env
 	j.setup(true)
 	j.uploads, j.total, j.uploaded = e.Queue(1, opencl.InOrder), e.output(j.queue, 4*j.pixels), e.Events(1)
+	j.kernel.SetArg(4, opencl.Raw(opencl.Bytes([]uint64{uint64(j.pixels)})))
 	for first := 0; first < j.frames; first += frameBatch {
 		j.batches = append(j.batches, e.output(j.uploads, max(4, min(frameBatch, j.frames-first)*j.pixels)))
 	}
@@ -126,7 +127,7 @@ func (j *fixedFrameAverage) Step(_, limit int) int {
 		j.uploads.Write(batch, 0, j.video[first*j.pixels:][:frames*j.pixels], opencl.Into(&j.uploaded[0]))
 		j.uploads.Flush()
 		j.kernel.SetArgs(j.total, batch, opencl.Uint(frames), opencl.Uint(start))
-		j.queue.Launch(j.kernel, opencl.Items(j.pixels), opencl.After(j.uploaded[0]))
+		j.queue.Launch(j.kernel, opencl.Items((j.pixels+15)/16), opencl.After(j.uploaded[0]))
 		j.queue.Flush()
 	}
 	j.queue.Read(j.total, 0, j.sum)

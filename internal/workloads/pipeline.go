@@ -15,10 +15,8 @@ func pipelineWorkload() Workload {
 			count("depth", "iterations in flight", 4, 1, 1<<14),
 			autoSize("size", "bytes uploaded and downloaded in an iteration", 1<<10, func(p power) int { return p.pick(1<<10, 1<<20, 8<<20) }),
 			autoCount("length", "the kernel's rounds for each word", 1, 1<<24, func(p power) int {
-				if p.Type != "gpu" {
-					return p.pick(4, 8, 8) * p.items(1e-10, 1, 1)
-				}
-				return p.items(1.7e-3, 3*(8<<20)/4, 1)
+				// About a millisecond, at three operations a word or, on a CPU, a vector.
+				return p.pick(4, p.items(1.7e-3, 3*(1<<20)/vectorBytes, 1), p.items(1.7e-3, 3*(8<<20)/4, 1))
 			}),
 			count("queues", "queues that take the iterations in turn", 1, 1, 3),
 			choice("out-of-order", "let events alone order the commands", "off", "on"),

@@ -17,7 +17,7 @@ func vectorNormWorkload() Workload {
 			// 3.2 million suit a desktop GPU; on far larger ones they would end
 			// before the next launch is enqueued.
 			autoCount("vectors", "3-vectors in a launch", 1, 1<<40, func(p power) int {
-				return p.pick(64, 100_000*p.items(1e-3, 2e6, 12e5), 100_000*min(p.items(1e-3, 5e7, 3e5), 128))
+				return p.pick(64, 100_000*min(p.items(1e-3, 5e5, 12e5), 32), 100_000*min(p.items(1e-3, 5e7, 3e5), 128))
 			}),
 			Iterations("launches in each loop"),
 		},

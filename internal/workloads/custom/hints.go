@@ -5,13 +5,16 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"clscope/internal/workloads/opencl"
 )
 
 // hints are what a kernel's text suggests about launching it. They come from
 // patterns, not from a compiler, so all that rests on them is told to the user.
 type hints struct {
-	code string // the whole source, without comments
-	body string // the kernel's own part of it
+	code      string // the whole source, without comments
+	signature string // the kernel's parameters, if it was found
+	body      string // the kernel's own part of it
 }
 
 func hintsFor(code, kernel string) hints {
@@ -19,7 +22,8 @@ func hintsFor(code, kernel string) hints {
 	// A definition reaches its brace before any semicolon.
 	at := regexp.MustCompile(`\b` + regexp.QuoteMeta(kernel) + `\s*\([^;{]*\{`).FindStringIndex(code)
 	if at != nil {
-		h.body = enclosed(code[at[1]:], '{', '}')
+		_, head, _ := strings.Cut(code[at[0]:at[1]], "(")
+		h.signature, h.body = enclosed(head, '(', ')'), enclosed(code[at[1]:], '{', '}')
 	}
 	return h
 }
@@ -37,6 +41,33 @@ func enclosed(text string, opening, closing byte) string {
 		}
 	}
 	return text
+}
+
+var token = regexp.MustCompile(`\w+|\*`)
+
+// params stands in for drivers older than OpenCL 1.2. It is nil if it fails.
+func (h hints) params() (params []opencl.Param) {
+	spaces := map[string]opencl.Space{"global": opencl.GlobalSpace, "local": opencl.LocalSpace, "constant": opencl.ConstantSpace,
+		"read_only": opencl.GlobalSpace, "write_only": opencl.GlobalSpace}
+	for declaration := range strings.SplitSeq(h.signature, ",") {
+		p, words := opencl.Param{Space: opencl.PrivateSpace}, token.FindAllString(declaration, -1)
+		if len(words) < 2 {
+			return nil
+		}
+		for _, word := range words[:len(words)-1] {
+			switch bare := strings.Trim(word, "_"); {
+			case spaces[bare] != 0:
+				p.Space = spaces[bare]
+			case bare == "const":
+				p.Const = p.Const || !strings.HasSuffix(p.Type, "*")
+			case bare != "restrict" && bare != "volatile" && bare != "private":
+				p.Type += word
+			}
+		}
+		p.Name = words[len(words)-1]
+		params = append(params, p)
+	}
+	return params
 }
 
 var dimensionCall = regexp.MustCompile(`get_(?:global|local|group)_id\s*\(\s*([012])[uU]?\s*\)`)

@@ -49,11 +49,14 @@ type scope struct {
 }
 
 func newLaunch(kernel *opencl.Kernel, device *opencl.Device, code string) (*launch, error) {
+	l := &launch{kernel: kernel, device: device, group: kernel.GroupInfo(), hints: hintsFor(code, kernel.Name)}
 	declared, err := kernel.Params()
 	if err != nil {
-		return nil, err
+		if declared = l.hints.params(); declared == nil {
+			return nil, err
+		}
+		l.assume("arguments", "read from the source, since the driver does not describe them")
 	}
-	l := &launch{kernel: kernel, device: device, group: kernel.GroupInfo(), hints: hintsFor(code, kernel.Name)}
 	for _, d := range declared {
 		p := &param{Param: d, dataType: l.hints.dataType(d.Type), role: other}
 		switch {
