@@ -20,6 +20,9 @@ type Stats struct {
 	// Stages is indexed by trace.Stage, and counts the commands for which that
 	// stage is known. Markers and barriers have none.
 	Stages [trace.Stages]Distribution
+	// Wall lasts from the enqueue call until the host knew that it was over. It
+	// needs no stamps, and is what a stopwatch around a lone command shows.
+	Wall Distribution
 
 	timedBytes uint64
 }
@@ -35,6 +38,9 @@ func (s *Stats) add(t *trace.Trace, step *Step) {
 	}
 	if c.Return.Known() {
 		s.InCalls += c.Return.Sub(c.Begin)
+	}
+	if c.Seen >= c.Begin {
+		s.Wall.Add(c.Seen.Sub(c.Begin))
 	}
 	if step.Shape.Kind.Orders() {
 		return
@@ -60,6 +66,7 @@ func (s *Stats) merge(o *Stats) {
 	s.Bytes += o.Bytes
 	s.timedBytes += o.timedBytes
 	s.InCalls += o.InCalls
+	s.Wall.Merge(&o.Wall)
 	for i := range s.Stages {
 		s.Stages[i].Merge(&o.Stages[i])
 	}

@@ -48,22 +48,16 @@ type DeviceTime struct {
 	// each program's first build, first launches, and the final release of
 	// queues and contexts.
 	Time, Startup, Steady Times
-	// Looking estimates how much of Time is there only because commands were
-	// profiled. It is 0 unless that is a visible share, and a figure is known.
-	Looking time.Duration
+	// Looking is how much of Steady is there only because we looked. It is 0
+	// unless that is a visible share. It is the recorder's own time on an idle
+	// device or, if LookingEstimated, NVIDIAEventCost for each command.
+	Looking          time.Duration
+	LookingEstimated bool
 }
 
-// LookingCost is what a profiled event is known to add to a command on this
-// kind of device, and where that was measured. It is 0 for other devices.
-func LookingCost(d *trace.Device) (cost time.Duration, measuredOn string) {
-	if strings.Contains(d.Platform, "NVIDIA") {
-		return 8700 * time.Nanosecond, "an H100"
-	}
-	if strings.Contains(d.Platform, "Portable Computing Language") && !d.Discrete() {
-		return 234 * time.Nanosecond, "PoCL"
-	}
-	return 0, ""
-}
+// NVIDIAEventCost is what a profiled event added to an empty launch on an H100.
+// It is spent inside the driver, where a trace cannot measure it.
+const NVIDIAEventCost = 8700 * time.Nanosecond
 
 // visibleShare is the part of a run from which the cost of looking is told.
 const visibleShare = 0.05
@@ -150,51 +144,14 @@ func (a *Analysis) Account(d *trace.Device) DeviceTime {
 
 func (t *deviceTally) account(d *trace.Device) DeviceTime {
 	account := DeviceTime{Device: d, Commands: t.commands, Time: t.startup.Plus(t.steady), Startup: t.startup, Steady: t.steady}
-	if d == nil {
-		return account
+	cost := t.recorder
+	if d != nil && strings.Contains(d.Platform, "NVIDIA") {
+		// Profiling costs nothing while it hides behind a busy device.
+		exposed := t.steady[Launch] + t.steady[Wakeup] + t.steady[API]
+		cost = max(cost, min(NVIDIAEventCost*time.Duration(t.watched), exposed))
 	}
-	// Profiling costs nothing while it hides behind a busy device.
-	each, _ := LookingCost(d)
-	exposed := t.steady[Launch] + t.steady[Wakeup] + t.steady[API]
-	if cost := min(each*time.Duration(t.watched), exposed); float64(cost) >= visibleShare*float64(t.steady.Total()) {
-		account.Looking = cost
+	if float64(cost) >= visibleShare*float64(t.steady.Total()) {
+		account.Looking, account.LookingEstimated = cost, cost > t.recorder
 	}
 	return account
-}
-
-// maxSuspects bounds the commands in flight that are named.
-const maxSuspects = 16
-
-// Suspects are the commands that were never seen to end.
-type Suspects struct {
-	Count int64
-	// Oldest are the first few of each queue. The very first of a queue is the
-	// likeliest to have crashed or hung.
-	Oldest []Suspect
-}
-
-// Suspect is a command that was never seen to end.
-type Suspect struct {
-	ID       trace.CommandID
-	Shape    trace.ShapeID
-	Queue    *trace.Queue
-	Enqueued trace.Time
-	// Held is set if it was waiting for a user event that was never set.
-	Held bool
-}
-
-// Suspects returns the commands in flight when their process or the trace ended.
-func (a *Analysis) Suspects() Suspects { return a.suspects }
-
-func (a *Analysis) suspect(s *Step) {
-	const perQueue = 3
-	if !a.trace.Closed && !s.Thread.Process.Gone.Known() {
-		return
-	}
-	a.suspects.Count++
-	queue := &a.queues[s.Queue.Index]
-	if queue.suspects++; queue.suspects <= perQueue && len(a.suspects.Oldest) < maxSuspects {
-		held := !s.Ready.At.Known() && s.Ready.By.User()
-		a.suspects.Oldest = append(a.suspects.Oldest, Suspect{s.ID, s.Command.Shape, s.Queue, s.Command.Begin, held})
-	}
 }

@@ -147,6 +147,9 @@ func (s *sweep) account(why *cause, until trace.Time) {
 		s.tally.startup[bucket] += until.Sub(s.now)
 	default:
 		s.tally.steady[bucket] += until.Sub(s.now)
+		if why.fn == trace.FuncRecorder {
+			s.tally.recorder += until.Sub(s.now)
+		}
 	}
 	if s.observer != nil {
 		if st := &s.stretch; *why != s.cause || st.From == st.To {

@@ -36,12 +36,15 @@ type deviceTally struct {
 	commands        int64
 	// watched counts the commands that are profiled only because we look.
 	watched int64
+	// recorder is how long the device idled while the recorder read stamps.
+	recorder time.Duration
 }
 
 func (t *deviceTally) add(o *deviceTally) {
 	t.startup, t.steady = t.startup.Plus(o.startup), t.steady.Plus(o.steady)
 	t.commands += o.commands
 	t.watched += o.watched
+	t.recorder += o.recorder
 }
 
 // rowKey is a shape, and in its lowest bit whether host memory was pinned.
@@ -90,7 +93,7 @@ func (t *tally) waitsOf(f trace.Func) *WaitTotal {
 func (t *tally) row(key rowKey, coarse bool) *Stats {
 	row := t.rows[key]
 	if row == nil {
-		row = &Stats{}
+		row = &Stats{Wall: Distribution{coarse: coarse}}
 		for i := range row.Stages {
 			row.Stages[i].coarse = coarse
 		}
