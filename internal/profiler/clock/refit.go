@@ -75,7 +75,7 @@ func (m *Map) refit(samples []Sample, mayRescale bool) answer {
 			return answer{unsettled: true}
 		}
 		m.scale, m.slack, m.shunsQueued, m.witnesses = scale, m.resolution, false, witnesses{}
-		return answer{segment: m.segmentAt(subject, m.vote(all, subject, scale, true), scaleError), rescaled: true}
+		return answer{segment: m.rescaled(subject, all), rescaled: true}
 	}
 	if m.segment != nil && len(fresh) < fewestToJump {
 		return answer{}
@@ -92,6 +92,17 @@ func (m *Map) refit(samples []Sample, mayRescale bool) answer {
 		return answer{}
 	}
 	return answer{segment: m.successor(subject, result)}
+}
+
+// rescaled starts a segment on a new scale, narrowed by the samples that found it.
+func (m *Map) rescaled(subject *evidence, all []evidence) *segment {
+	g := m.segmentAt(subject, m.vote(all, subject, m.scale, true), scaleError)
+	for i := range all {
+		if bounds := g.bounds(nil, &all[i], m.scale, true); g.region.miss(bounds) <= noise {
+			g.region.clip(bounds, noise)
+		}
+	}
+	return g
 }
 
 func (m *Map) successor(subject *evidence, result ballot) *segment {

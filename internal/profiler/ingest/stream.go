@@ -224,7 +224,9 @@ func (st *stream) leave(r wire.Record, at trace.Time) {
 
 func (st *stream) burst(r wire.Record, at trace.Time) {
 	st.builder.trace.Unsampled += count(r.Arg(1))
-	st.toggle(&st.unsampled, r.Arg(0) == 0, trace.GapUnsampled, at, r.Arg(2) != 0)
+	if r.Arg(0) != wire.BurstCount {
+		st.toggle(&st.unsampled, r.Arg(0) == wire.BurstEnd, trace.GapUnsampled, at, r.Arg(2) != 0)
+	}
 }
 
 func (st *stream) mark(m trace.Mark) {

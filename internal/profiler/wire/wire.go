@@ -1,5 +1,5 @@
 // Package wire defines the records that the recorder writes, captures store
-// and ingest reads. recorder/wire.h is the same layout in C.
+// and ingest reads. The recorder's wire.h is the same layout in C.
 //
 // A record is a run of 64-bit words: a header, a host time
 // (CLOCK_MONOTONIC_RAW nanoseconds), then arguments that depend on its kind.
@@ -31,8 +31,8 @@ const (
 	KindEnqueue
 	// KindDone says that a command was seen to be over; see the Done constants.
 	KindDone
-	// KindBurst starts or ends a burst: on (1 or 0), commands left out before
-	// it, and 1 if some of those may still be in flight.
+	// KindBurst is about sampling: a Burst constant, commands left out since the
+	// last such record, and 1 if some of those may still be in flight.
 	KindBurst
 	// KindLost covers records that a full ring dropped, from its time: time of
 	// the last, records, commands.
@@ -133,6 +133,13 @@ const (
 	_
 	_
 	KernelLen
+)
+
+// What a KindBurst record says.
+const (
+	BurstEnd = iota
+	BurstBegin
+	BurstCount // only counts
 )
 
 // ProgramLen is the number of arguments of KindProgram before its texts.

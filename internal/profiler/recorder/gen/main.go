@@ -13,10 +13,12 @@ import (
 	"strings"
 )
 
+const tablePath = "library/csrc/functions.def"
+
 type function struct{ id, version, name string }
 
 func main() {
-	files, err := generate("functions.def")
+	files, err := generate(tablePath)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -27,9 +29,9 @@ func main() {
 	}
 }
 
-// generate returns the derived files by their path from the table's directory.
-func generate(tablePath string) (map[string][]byte, error) {
-	table, err := os.ReadFile(tablePath)
+// generate returns the derived files by their path from the recorder's directory.
+func generate(path string) (map[string][]byte, error) {
+	table, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func generate(tablePath string) (map[string][]byte, error) {
 		functions = append(functions, function{id: m[1], version: m[2], name: m[3]})
 	}
 	names, err := format.Source(goNames(functions))
-	return map[string][]byte{"exports.map": versionScript(functions), "../trace/func_names.go": names}, err
+	return map[string][]byte{"library/csrc/exports.map": versionScript(functions), "../trace/func_names.go": names}, err
 }
 
 func goNames(functions []function) []byte {
@@ -47,7 +49,7 @@ func goNames(functions []function) []byte {
 		fmt.Fprintf(&constants, "Func%s Func = %s\n", f.name[2:], f.id)
 		fmt.Fprintf(&names, "Func%s: %q,\n", f.name[2:], f.name)
 	}
-	return fmt.Appendf(nil, `// Code generated from recorder/functions.def; DO NOT EDIT.
+	return fmt.Appendf(nil, `// Code generated from functions.def; DO NOT EDIT.
 
 package trace
 

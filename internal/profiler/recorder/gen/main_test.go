@@ -8,7 +8,7 @@ import (
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	files, err := generate("../functions.def")
+	files, err := generate(filepath.Join("..", tablePath))
 	if err != nil {
 		t.Fatal(err)
 	}

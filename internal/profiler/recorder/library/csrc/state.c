@@ -1,0 +1,60 @@
+/* What all parts share: one lock, the clock, and each thread's own state. */
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MILLISECOND = 1000 * 1000 };
+
+/* Guards the ring and every object. Never held across a call into the driver,
+ * which may call back into the program, and so into us. */
+static pthread_mutex_t state_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static inline void lock(void) { pthread_mutex_lock(&state_mutex); }
+static inline void unlock(void) { pthread_mutex_unlock(&state_mutex); }
+
+/* Counts the rings that this memory has written to: a forked child has a new
+ * one, in which nothing is defined yet. */
+static uint32_t epoch = 1;
+
+/* IDs are never reused, because handles are. */
+static uint64_t last_id, last_event;
+
+/* Set by the session; constant while a ring is open. */
+static struct {
+  bool host_only;
+  uint32_t sample_ppm; /* 0 traces everything */
+} settings;
+
+/* False between bursts, and once the session has gone. Objects are followed
+ * all the same, so that the program still cannot tell. */
+static atomic_bool tracing_now;
+
+static inline bool tracing(void) { return atomic_load_explicit(&tracing_now, memory_order_relaxed); }
+
+struct thread {
+  uint32_t id;
+  uint32_t depth;       /* calls that it is inside */
+  uint32_t short_waits; /* in a row */
+  bool collecting;
+  bool loading;        /* the real loader is being opened */
+  uint64_t load_began; /* the program's first call began then */
+  struct queue *queue; /* the last that it used */
+};
+
+static _Thread_local struct thread this_thread;
+
+static inline struct thread *current_thread(void) {
+  struct thread *t = &this_thread;
+  __asm__("" : "+r"(t)); /* or the compiler looks the address up again at each use */
+  if (UNLIKELY(!t->id)) t->id = (uint32_t)syscall(SYS_gettid);
+  return t;
+}
+
+static inline uint64_t read_clock(clockid_t clock) {
+  struct timespec t;
+  clock_gettime(clock, &t);
+  return (uint64_t)t.tv_sec * 1000 * MILLISECOND + (uint64_t)t.tv_nsec;
+}
+
+static inline uint64_t now(void) { return read_clock(CLOCK_MONOTONIC_RAW); }

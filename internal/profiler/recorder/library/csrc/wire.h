@@ -1,0 +1,64 @@
+/* The records and the ring. Package wire documents the records, and package
+ * ring reads the ring; both must agree with this file. */
+#ifndef CLSCOPE_WIRE_H
+#define CLSCOPE_WIRE_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum record_kind {
+  RECORD_CALL = 1,
+  RECORD_ENTER,
+  RECORD_LEAVE,
+  RECORD_ENQUEUE,
+  RECORD_DONE,
+  RECORD_BURST,
+  RECORD_LOST,
+  RECORD_STREAM,
+  RECORD_QUEUE,
+  RECORD_DEVICE,
+  RECORD_PROGRAM,
+  RECORD_KERNEL,
+  RECORD_MARK,
+};
+
+enum command_flag { COMMAND_BLOCKING = 1, COMMAND_HAS_EVENT = 2, COMMAND_PINNED = 4 };
+
+enum {
+  STAMPS_ALL = 0xf,
+  STAMPS_ASKED = 1 << 4,
+  NESTING_SHIFT = 28,
+  MAX_WAIT_LIST = 4096,
+  MARK_PHASE = 0,
+};
+
+#define RING_MAGIC UINT64_C(0x31676e6972736c63) /* "clsring1" */
+
+/* The records follow the header at this offset, a multiple of any page size. */
+enum { RING_DATA_OFFSET = 1 << 16 };
+
+/* Each group has its own cache line, and one writer. */
+struct ring_header {
+  uint64_t magic;
+  char via[24];
+  char name[32];
+
+  _Alignas(64) _Atomic uint64_t head; /* words written */
+
+  _Alignas(64) _Atomic uint64_t tail; /* words read; the session writes this group */
+  _Atomic uint64_t lost_acknowledged; /* lost_records, as last read */
+  _Atomic uint64_t closed;
+
+  _Alignas(64) _Atomic uint64_t lost_records;
+  _Atomic uint64_t lost_commands;
+  _Atomic uint64_t lost_from; /* of the losses not yet acknowledged */
+  _Atomic uint64_t lost_to;
+  _Atomic uint64_t unsampled;
+};
+
+_Static_assert(offsetof(struct ring_header, head) == 64, "the Go reader expects this layout");
+_Static_assert(offsetof(struct ring_header, tail) == 128, "the Go reader expects this layout");
+_Static_assert(offsetof(struct ring_header, lost_records) == 192, "the Go reader expects this layout");
+
+#endif
