@@ -1,6 +1,9 @@
 package trace
 
-import "time"
+import (
+	"time"
+	"unsafe"
+)
 
 // Call is one call into OpenCL. What else is known of it depends on the
 // function: see Trace.CallDetail.
@@ -130,8 +133,8 @@ func (t *Trace) CallDetail(c *Call) Detail {
 	}
 	d.CPU = time.Duration(words[detailCPU])
 	rest := words[detailLen:]
-	for _, word := range rest[:words[detailEvents]] {
-		d.Events = append(d.Events, Event(word))
+	if n := words[detailEvents]; n > 0 {
+		d.Events = unsafe.Slice((*Event)(unsafe.Pointer(&rest[0])), n)
 	}
 	d.Args = rest[len(d.Events):]
 	return d

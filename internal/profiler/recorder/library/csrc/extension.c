@@ -93,14 +93,20 @@ static void write_mark(uint64_t kind, const char *text) {
 
 static void mark_phase(const char *name) { write_mark(MARK_PHASE, name); }
 
-static bool asks_for_marks(const char *name) { return name && strcmp(name, "clscope_mark") == 0; }
+static void *address_found(const struct api *next, struct call *c, const char *name, void *address) {
+  quick_end(c, CL_SUCCESS, NO_WORDS);
+  return name && strcmp(name, "clscope_mark") == 0 ? (void *)mark_phase : extension_wrap(next, name, address);
+}
 
 static void *traced_clGetExtensionFunctionAddress(const struct api *next, const char *name) {
-  return asks_for_marks(name) ? (void *)mark_phase : extension_wrap(next, name, NEXT(clGetExtensionFunctionAddress)(name));
+  struct call c;
+  quick_begin(&c, ID_clGetExtensionFunctionAddress);
+  return address_found(next, &c, name, NEXT(clGetExtensionFunctionAddress)(name));
 }
 
 static void *traced_clGetExtensionFunctionAddressForPlatform(const struct api *next, cl_platform_id platform,
                                                              const char *name) {
-  if (asks_for_marks(name)) return (void *)mark_phase;
-  return extension_wrap(next, name, NEXT(clGetExtensionFunctionAddressForPlatform)(platform, name));
+  struct call c;
+  quick_begin(&c, ID_clGetExtensionFunctionAddressForPlatform);
+  return address_found(next, &c, name, NEXT(clGetExtensionFunctionAddressForPlatform)(platform, name));
 }

@@ -57,7 +57,7 @@ static void loader_open(void) {
   t->loading = true;
   if (MAY_BE_LAYER) NEXT(clGetPlatformIDs)(0, NULL, &platforms);
   t->loading = false;
-  t->load_began = began;
+  t->load_began = MAY_BE_LAYER ? began : 0;
   if (!loader_runs_layer) attached_via = VIA_EXPORTS;
   errno = saved_errno;
 }

@@ -1,0 +1,41 @@
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// CreateNew creates STEM.clscope in the working directory or, since that must
+// never overwrite a capture, STEM-2.clscope and so on. The stem is the last part
+// of name, without its extension and without what a shell would need quoted.
+func CreateNew(name string) (*os.File, error) {
+	name = filepath.Base(name)
+	stem := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.", r) {
+			return r
+		}
+		return '_'
+	}, strings.TrimSuffix(name, filepath.Ext(name)))
+	stem = cmp.Or(strings.Trim(strings.ToValidUTF8(stem[:min(len(stem), 100)], ""), "-_."), "capture")
+	for n, suffix := 2, ""; ; n, suffix = n+1, "-"+strconv.Itoa(n) {
+		f, err := os.OpenFile(stem+suffix+Extension, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if !errors.Is(err, fs.ErrExist) {
+			return f, err
+		}
+	}
+}
+
+// Create creates or replaces the file that the user named. In the name, %p
+// stands for this process's id, %h for the host and %% for a percent sign, so
+// that every rank of a job can have its own.
+func Create(pattern string) (*os.File, error) {
+	host, _ := os.Hostname()
+	name := strings.NewReplacer("%%", "%", "%p", strconv.Itoa(os.Getpid()), "%h", host).Replace(pattern)
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+}

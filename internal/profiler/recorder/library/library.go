@@ -1,0 +1,108 @@
+// Package library provides the recorder as a shared object for other programs.
+// Its C sources are embedded, and so is the object if make has built it.
+package library
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+//go:embed csrc prebuilt
+var files embed.FS
+
+// Name is the object's file name. As the loader's own, it makes the directory
+// that holds it a substitute on LD_LIBRARY_PATH.
+const Name = "libOpenCL.so.1"
+
+func compilerArgs() []string {
+	return []string{
+		"-std=gnu11", "-O2", "-fPIC", "-shared", "shared.c", "-pthread", "-ldl",
+		"-Wl,--version-script=exports.map,-soname," + Name + ",-Bsymbolic,-z,nodelete",
+	}
+}
+
+// Key identifies the sources and how they are compiled.
+func Key() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, runtime.GOARCH, compilerArgs())
+	entries, _ := files.ReadDir("csrc") // embedded, so it cannot fail
+	for _, entry := range entries {
+		content, _ := files.ReadFile("csrc/" + entry.Name())
+		fmt.Fprintf(hash, "%s %d\n%s", entry.Name(), len(content), content)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:10])
+}
+
+// Install returns the path of the object in the user's private cache, putting
+// it there if need be.
+func Install() (string, error) {
+	cache, err := cacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "recorder-"+Key())
+	path := filepath.Join(dir, Name)
+	prebuilt, prebuiltErr := files.ReadFile("prebuilt/" + Key() + ".so")
+	if cached, err := os.ReadFile(path); err == nil && (bytes.Equal(cached, prebuilt) || prebuiltErr != nil && bytes.HasPrefix(cached, []byte("\x7fELF"))) {
+		return path, nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("making the recorder's cache: %w; set XDG_CACHE_HOME to a directory that you can write", err)
+	}
+	// Several ranks may get here at once, so the object appears by a rename.
+	scratch, err := os.MkdirTemp(dir, "new-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	object := filepath.Join(scratch, Name)
+	if prebuiltErr == nil {
+		err = os.WriteFile(object, prebuilt, 0o600)
+	} else {
+		err = Build(object)
+	}
+	if err != nil {
+		return "", err
+	}
+	// Programs that dlopen the loader often ask for the development name.
+	if err := os.Symlink(Name, filepath.Join(dir, "libOpenCL.so")); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return path, os.Rename(object, path)
+}
+
+// Build compiles the embedded sources into the file at path, with $CC or cc.
+func Build(path string, extraFlags ...string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "clscope-build-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	sources, _ := fs.Sub(files, "csrc")
+	if err := os.CopyFS(dir, sources); err != nil {
+		return err
+	}
+	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
+	cmd := exec.Command(compiler[0], slices.Concat(compiler[1:], compilerArgs(), extraFlags, []string{"-o", path})...)
+	cmd.Dir = dir
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("compiling the recorder with %s: %w\n%sIt needs a C compiler and the OpenCL headers "+
+			"(apt install gcc opencl-c-headers); a clscope built by make needs neither", compiler[0], err, output)
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"clscope/internal/profiler/recorder/ring"
+	"clscope/internal/profiler/wire"
+	"clscope/internal/units"
+)
+
+const (
+	// period is the pause between rounds. A ring holds at least ten times what
+	// the fastest program writes in it.
+	period = 15 * time.Millisecond
+	// roundWords is how much one round takes from one ring, so that a batch is
+	// still in the cache when it is analysed.
+	roundWords = 1 << 16
+	// lifePeriod is how often processes are checked for having ended.
+	lifePeriod = 100 * time.Millisecond
+)
+
+// process is a recorded process whose ring is open.
+type process struct {
+	pid     int
+	stream  uint32
+	ring    *ring.Reader
+	release func()
+	checked time.Time
+	ended   bool
+}
+
+func (s *Session) run(stop <-chan struct{}) {
+	defer close(s.stopped)
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		s.drain(false)
+		select {
+		case <-ticker.C:
+		case <-stop:
+			s.finish()
+			return
+		}
+	}
+}
+
+// maxRounds lets a drain empty a full ring, yet return while a program fills it.
+const maxRounds = 256
+
+func (s *Session) drain(checkAll bool) {
+	for i, more := 0, true; more && i < maxRounds; i++ {
+		s.rounds.Lock()
+		more = s.round(checkAll)
+		s.rounds.Unlock()
+	}
+}
+
+// round makes one batch, and reports whether a ring has more.
+func (s *Session) round(checkAll bool) (more bool) {
+	w := &s.batch
+	until := hostNow()
+	s.noting.Lock()
+	w.Words = append(w.Words[:0], s.notes.Words...)
+	s.notes.Words = s.notes.Words[:0]
+	s.noting.Unlock()
+	s.door.admit(s.attach, func(text string) { s.Note(wire.Note{Mark: &wire.Mark{Text: text}}) })
+
+	s.processes = slices.DeleteFunc(s.processes, func(p *process) bool {
+		// Asked first, so that what it wrote before it ended is drained below.
+		if !p.ended && (checkAll || time.Since(p.checked) >= lifePeriod) {
+			p.checked, p.ended = time.Now(), !alive(p.pid)
+		}
+		w.Stream(p.stream)
+		first := len(w.Words)
+		left, reached, err := p.ring.Drain(w, roundWords)
+		s.watch.scan(p.stream, w.Words[first:])
+		if left {
+			more, until = true, min(until, reached)
+			return false
+		}
+		if err != nil {
+			s.lose(p.pid, err)
+		}
+		if err == nil && !p.ended {
+			return false
+		}
+		s.detach(p)
+		return true
+	})
+	s.until = max(s.until, until)
+	s.deliver(wire.Batch{Words: w.Words, Until: s.until})
+	return more
+}
+
+func (s *Session) attach(pid int, r *ring.Reader, release func(), err error) {
+	if err != nil {
+		s.lose(pid, err)
+		return
+	}
+	s.streams++
+	s.batch.Note(hostNow(), wire.Note{Process: &wire.Process{Stream: s.streams, PID: pid, Name: r.Name, Via: r.Via}})
+	s.processes = append(s.processes, &process{pid: pid, stream: s.streams, ring: r, release: release, checked: time.Now()})
+	s.watch.addOurs(pid)
+}
+
+func (s *Session) detach(p *process) {
+	s.batch.Note(hostNow(), wire.Note{Gone: p.stream})
+	s.watch.forget(p.stream)
+	p.ring.Close()
+	p.release()
+}
+
+func (s *Session) lose(pid int, err error) {
+	s.incomplete = true
+	s.batch.Note(hostNow(), wire.Note{Notice: fmt.Sprintf("Process %d is not recorded to its end: %v.", pid, err)})
+}
+
+func (s *Session) deliver(batch wire.Batch) {
+	if s.output != nil {
+		s.output.add(batch)
+	}
+	if s.spool != nil {
+		s.spool.add(batch)
+	}
+	if s.feedErr == nil {
+		s.feedErr = s.source.Feed(batch)
+	}
+}
+
+func (s *Session) finish() {
+	s.watch.close()
+	s.drain(true)
+	s.rounds.Lock()
+	defer s.rounds.Unlock()
+	s.door.close()
+	s.batch.Words = s.batch.Words[:0]
+	exit := s.Exit()
+	if n := len(s.processes); n > 0 {
+		s.batch.Note(hostNow(), wire.Note{Notice: "The recording ended while " + units.Count(n) + " of its processes still ran."})
+	}
+	if exit != nil {
+		s.batch.Note(hostNow(), wire.Note{Exit: exit})
+		s.batch.Note(hostNow(), wire.Note{End: exit.Signal == "" && len(s.processes) == 0 && !s.incomplete})
+	}
+	for _, p := range s.processes {
+		s.detach(p)
+	}
+	s.processes = nil
+	s.deliver(wire.Batch{Words: s.batch.Words, Until: s.until})
+	if s.output != nil {
+		s.output.flush()
+	}
+	s.source.Close()
+}
