@@ -1,6 +1,7 @@
 package neighbours
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,10 @@ var errNoNVML = errors.New("NVIDIA's management library cannot be loaded")
 
 // nvmlPeriod is the longest time between two of NVML's samples, with a margin.
 const nvmlPeriod = 1200 * time.Millisecond
+
+// nvmlLuck is how long a steady user may go unsampled. The driver books a whole
+// sample to one process, so two that share a GPU appear in random turns.
+const nvmlLuck = 2 * time.Second
 
 // nvmlSample is one process's use of the multiprocessors, by graphics or compute.
 type nvmlSample struct {
@@ -40,6 +45,8 @@ type nvmlSource struct {
 	opened  time.Time
 	since   time.Time
 	problem string
+	// active counts the users in the last reading that covered any time.
+	active int
 }
 
 func openNVML(m *machine, card nvmlCard, wall func() time.Time) (source, error) {
@@ -70,18 +77,20 @@ func (s *nvmlSource) read(now int64) reading {
 		return reading{blind: true, problem: "NVML stopped answering: " + err.Error()}
 	}
 	shares, latest := s.shares(samples)
-	r := reading{until: now - int64(nvmlPeriod)}
-	if latest.After(s.since) {
-		r.until = max(r.until, now-int64(wall.Sub(latest)))
+	until := now - int64(nvmlPeriod)
+	if len(shares) > 0 {
+		until = max(until, now-int64(wall.Sub(latest)))
 		s.forgetEnded(shares)
+	}
+	users, problem := s.machine.attribute(shares, "/dev/nvidia")
+	s.problem = cmp.Or(problem, s.problem)
+	if len(users) < s.active && wall.Sub(s.since) < nvmlLuck {
+		return reading{problem: s.problem} // too early to say that one has stopped
+	}
+	if s.active = len(users); latest.After(s.since) {
 		s.since = latest
 	}
-	var problem string
-	if r.users, problem = s.machine.attribute(shares, "/dev/nvidia"); problem != "" {
-		s.problem = problem
-	}
-	r.problem = s.problem
-	return r
+	return reading{until: until, users: users, problem: s.problem}
 }
 
 // shares averages the new samples of each process.
