@@ -70,6 +70,8 @@ func (a *Analysis) takeCommand(s *Step, counted bool) {
 	s.First, p.launched[c.Shape] = !p.launched[c.Shape], true
 	p.running = p.running || s.Shape.Kind == trace.KindKernel
 
+	p.lastQueue = s.Queue
+
 	queue := a.queueOf(s.Queue)
 	d := queue.device
 	queue.done.include(completionOf(s.ID, c, s.Shape, s.Ready))
@@ -82,7 +84,9 @@ func (a *Analysis) takeCommand(s *Step, counted bool) {
 	if c.State == trace.InFlight {
 		a.suspect(s)
 	} else if c.Timed() && !s.Shape.Kind.Orders() {
-		d.ledger.add(s, lone, a.rivals.epoch)
+		if d.ledger.add(s, lone, a.rivals.epoch); len(d.ledger.cells) > 2*maxCells {
+			a.settleContention()
+		}
 	}
 }
 
@@ -94,6 +98,9 @@ func (a *Analysis) addCommand(d *device, s *Step) {
 	started := c.Start.Or(c.Seen.Or(endOf(a.trace, s.Thread.Process)))
 	free := a.addHold(d, s, started)
 	if s.Shape.Kind.Orders() {
+		if !s.Ready.At.Known() {
+			w.add(free, c.Seen.Or(started), why.at(levelBlurred))
+		}
 		return
 	}
 	if w.held[levelDirty].to > started {

@@ -15,7 +15,8 @@ const (
 	minBaseline = 3
 	// An excess is real if it is this many standard errors, and this part of
 	// the baseline. A kernel whose time depends on its data has a large error.
-	significance, minExcess = 3, 0.02
+	// Our own rival needs less proof, as its turns do not follow the data.
+	strangerErrors, rivalErrors, minExcess = 3, 1.5, 0.02
 	// minCovered is the part of the contended time that needs a baseline before
 	// the loss counts as known.
 	minCovered = 0.5
@@ -70,8 +71,11 @@ func (b *book) excess(of series, with company) (lost float64, known bool) {
 	if !ok || busy.n == 0 {
 		return 0, ok
 	}
-	each := busy.mean() - quiet.mean()
-	if each <= minExcess*quiet.mean() || each <= significance*quiet.deviation()*math.Sqrt(1/quiet.n+1/busy.n) {
+	each, errors := busy.mean()-quiet.mean(), float64(strangerErrors)
+	if with == ourRival {
+		errors = rivalErrors
+	}
+	if each <= minExcess*quiet.mean() || each <= errors*quiet.standardError(busy.n) {
 		return 0, true
 	}
 	if with == strangers && of >= 0 {

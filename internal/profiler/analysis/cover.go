@@ -42,6 +42,7 @@ type process struct {
 	// that it makes after that.
 	running, reopened bool
 	userEvents        bool
+	lastQueue         *trace.Queue
 }
 
 // endOf is how far something reaches that the process never finished.
@@ -52,8 +53,7 @@ func (a *Analysis) enter(p *trace.Process) {
 		return
 	}
 	for old := range a.processes {
-		// Long gone, so that no call of its own can still be ahead.
-		if old.Gone.Known() && old.Gone < a.trace.Folded {
+		if old.Gone.Known() && old.Gone < a.now {
 			delete(a.processes, old)
 		}
 	}

@@ -49,15 +49,27 @@ const (
 	companies
 )
 
-// moments sum up samples in nanoseconds.
-type moments struct{ n, sum, squares float64 }
+// moments sum up samples in nanoseconds. jumps sums the squared difference
+// between each sample and the one before.
+type moments struct{ n, sum, squares, jumps float64 }
 
-func (m *moments) add(o moments) { m.n, m.sum, m.squares = m.n+o.n, m.sum+o.sum, m.squares+o.squares }
+func (m *moments) add(o moments) {
+	m.n, m.sum, m.squares, m.jumps = m.n+o.n, m.sum+o.sum, m.squares+o.squares, m.jumps+o.jumps
+}
 
 func (m moments) mean() float64 { return m.sum / m.n }
 
-func (m moments) deviation() float64 {
-	return math.Sqrt(max(0, m.squares-m.sum*m.mean()) / (m.n - 1))
+// standardError is how far the mean of n more such samples may lie from this
+// one by chance. Times that follow the data wander rather than scatter: small
+// jumps show it, and such samples count for less.
+func (m moments) standardError(n float64) float64 {
+	variance := (m.squares - m.sum*m.mean()) / (m.n - 1)
+	if variance <= 0 {
+		return 0
+	}
+	correlation := max(0, 1-m.jumps/m.n/(2*variance))
+	worth := (1 - correlation) / (1 + correlation)
+	return math.Sqrt(variance * (1/max(1, worth*m.n) + 1/max(1, worth*n)))
 }
 
 type cell struct {
@@ -77,12 +89,17 @@ type book struct {
 // ledger holds a device's cells and books.
 type ledger struct {
 	cells  []cell
-	booked int   // how many cells came before cells[0]
-	latest []int // by series from queuedLatency: 1 + the number of its last cell
+	booked int            // how many cells came before cells[0]
+	latest []latestSample // by series, from queuedLatency
 	epochs []epochBooks
 	closed estimate // of the epochs that were dropped
 	// running is the sum of all running times, by Kernel and Transfer.
 	running [2]float64
+}
+
+type latestSample struct {
+	cell  int // counting from 1; 0 if there has been none
+	value float64
 }
 
 type epochBooks struct {
@@ -117,16 +134,21 @@ func bucketOfKind(k trace.Kind) Bucket {
 func (l *ledger) sample(of series, from, to trace.Time, epoch int32) {
 	slot := int(of - queuedLatency)
 	for len(l.latest) <= slot {
-		l.latest = append(l.latest, 0)
+		l.latest = append(l.latest, latestSample{})
 	}
-	i := l.latest[slot] - 1 - l.booked
+	last, v := &l.latest[slot], float64(to-from)
+	jump := v - last.value
+	if last.cell == 0 {
+		jump = 0
+	}
+	i := last.cell - 1 - l.booked
 	if i < 0 || uint64(from-l.cells[i].from) >= uint64(cellLength) || l.cells[i].epoch != epoch {
 		i = len(l.cells)
-		l.cells, l.latest[slot] = append(l.cells, cell{from: from, to: to, series: of, epoch: epoch}), l.booked+i+1
+		l.cells, last.cell = append(l.cells, cell{from: from, to: to, series: of, epoch: epoch}), l.booked+i+1
 	}
-	c, v := &l.cells[i], float64(to-from)
-	c.to = max(c.to, to)
-	c.add(moments{1, v, v * v})
+	c := &l.cells[i]
+	c.to, last.value = max(c.to, to), v
+	c.add(moments{1, v, v * v, jump * jump})
 }
 
 // settleContention books the cells whose company is known by now.
@@ -140,6 +162,9 @@ func (a *Analysis) settleContention() {
 			a.book(d, &l.cells[n])
 		}
 		l.cells, l.booked = slices.Delete(l.cells, 0, n), l.booked+n
+		if a.finished {
+			l.cells = nil
+		}
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	changesPerBlock = 1024
+	changesPerBlock = 2048
 	maxFoldedBlocks = 2048
 	bucketBits      = 4
 	maxSegment      = 1<<(64-bucketBits) - 1

@@ -26,7 +26,7 @@ const (
 	levelUnflushed
 	levelLaunch
 	levelDependency
-	levelBlurred // idle, but too near a stamp to tell what the host was doing
+	levelBlurred // idle, but the stamps or the clock are too vague to say why
 	levelUpload
 	levelSetup
 	levelBuild

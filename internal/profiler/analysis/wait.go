@@ -109,7 +109,7 @@ func (a *Analysis) completionOfEvent(e trace.Event) completion {
 }
 
 // awaited returns when the work of a clFinish or clWaitForEvents was over, and
-// the queue that it was most about, if that is known.
+// the queue that it waited for, if that is known.
 func (a *Analysis) awaited(call *trace.Call, p *trace.Process, ofQueue func(*trace.Queue) completion) (completion, *trace.Queue) {
 	t, done := a.trace, nothing()
 	detail := t.CallDetail(call)
@@ -119,10 +119,11 @@ func (a *Analysis) awaited(call *trace.Call, p *trace.Process, ofQueue func(*tra
 		return ofQueue(queue), queue
 	case len(detail.Events) > 0:
 		for _, e := range detail.Events {
-			done.include(a.completionOfEvent(e))
-		}
-		if c := t.Command(done.last.Command()); c != nil {
-			queue = t.Queues[c.Queue]
+			own := a.completionOfEvent(e)
+			if own.at > done.at && own.at >= call.Begin {
+				queue = t.Queues[t.Command(e.Command()).Queue]
+			}
+			done.include(own)
 		}
 		return done, queue
 	case call.Func == trace.FuncFinish && p.Source != nil && p.Source.Imported:
@@ -174,6 +175,7 @@ func (a *Analysis) takeWait(s *Step, end trace.Time, counted bool) {
 	} else {
 		done, queue = a.awaited(s.Call, s.Thread.Process, a.enqueuedSoFar)
 		w.split(s.Call, end, done, nil)
+		queue = cmp.Or(queue, a.process.lastQueue) // all was over, perhaps so long ago as to be folded
 	}
 	s.Wait = w
 	if queue != nil && w.Wakeup > 0 {
