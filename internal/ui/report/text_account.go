@@ -97,7 +97,7 @@ func (r *text) answer(account *analysis.DeviceTime) string {
 	}
 	times[working] = 0
 	if rest := largest(times, wall, 3); rest != "" {
-		return opening + " Of the rest: " + rest + "."
+		return opening + " The rest: " + rest + "."
 	}
 	return opening
 }
@@ -141,7 +141,7 @@ func (r *text) buckets(times, startup analysis.Times) {
 		}
 	}
 	if minors > 0 {
-		row("others", minor, minorOnce, units.Plural(minors, "smaller bucket"))
+		row("…", minor, minorOnce, units.Plural(minors, "smaller bucket"))
 	}
 	r.table(rows, 2)
 }
