@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"clscope/internal/profiler/session"
 )
 
 // Options say how to run a child.
@@ -22,7 +24,8 @@ type Options struct {
 	// killed as hung; 0 is forever. A message is progress, and so is the end of
 	// a recorded command.
 	Patience time.Duration
-	//RECORD
+	// Record runs the child under the recorder; see Process.Session.
+	Record *session.Options
 }
 
 // Process is a running child. Its methods may be called from any goroutine.
@@ -32,7 +35,7 @@ type Process[Control any] struct {
 	patience atomic.Int64
 	messages atomic.Int64
 	kill     context.CancelFunc
-	//SESSION
+	session  *session.Session
 
 	sending  sync.Mutex
 	controls *json.Encoder
@@ -89,7 +92,7 @@ func (j Job[Request, Control, Message]) Start(ctx context.Context, request Reque
 	return p, nil
 }
 
-// Do runs the job to its end.
+// Do runs the job to its end. A recorded job needs Start.
 func (j Job[Request, Control, Message]) Do(ctx context.Context, request Request, o Options, receive func(Message)) error {
 	p, err := j.Start(ctx, request, o, receive)
 	if err != nil {

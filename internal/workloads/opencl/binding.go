@@ -4,17 +4,27 @@ package opencl
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"unsafe"
 
 	"github.com/jgillich/go-opencl/cl"
+
+	"clscope/internal/profiler/recorder"
 )
 
 // binding is the real driver. This file holds what go-opencl does well, and
 // direct.go the calls that are made without it.
 type binding struct{}
 
-func load() (driver, error) { return binding{}, nil }
+// load opens the loader. The recorder does that, as it defines the cl*
+// functions that both go-opencl and calls.c link to.
+func load() (driver, error) {
+	if err := recorder.LoaderError(); err != nil {
+		return nil, fmt.Errorf("there is no OpenCL loader (%w); on Debian and Ubuntu: sudo apt install ocl-icd-libopencl1 pocl-opencl-icd", err)
+	}
+	return binding{}, nil
+}
 
 // wrap reads the handle that go-opencl keeps in the first, unexported field
 // of each of its objects. TestHandleIsFirstField pins that layout.

@@ -67,7 +67,7 @@ func listJob() child.Job[child.None, child.None, Platform] {
 	return child.Job[child.None, child.None, Platform]{Name: "list", Run: func(_ child.None, _ <-chan child.None, send func(Platform)) error {
 		platforms, err := opencl.Platforms()
 		if errors.Is(err, opencl.ErrNoPlatform) {
-			return missingLoader()
+			return nil
 		}
 		for _, p := range platforms {
 			send(describe(p))

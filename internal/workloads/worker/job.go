@@ -3,6 +3,7 @@ package worker
 import (
 	"time"
 
+	"clscope/internal/profiler/recorder"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
 	"clscope/internal/workloads/custom"
@@ -42,7 +43,7 @@ func serveRun(r request, controls <-chan workloads.Control, report func(workload
 	}
 	err = workloads.Run{
 		Workload: w, Settings: r.Settings, Duration: r.Duration, SweepOnly: r.SweepOnly, Hold: r.Hold,
-		Controls: controls, Report: report, Mark: mark,
+		Controls: controls, Report: report, Mark: recorder.Mark,
 	}.On(c)
 	if err == nil {
 		c.Close()

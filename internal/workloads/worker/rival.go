@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"clscope/internal/profiler/trace"
+	"clscope/internal/profiler/wire"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
 	"clscope/internal/workloads/opencl"
@@ -107,9 +108,10 @@ func (r *Run) startRival(ctx context.Context) (*Rival, error) {
 		if on {
 			kind = trace.MarkRivalOn
 		}
-		r.noteRival(kind)
+		r.Session().Note(wire.Note{Mark: &wire.Mark{Kind: kind}})
 	})
 	if err == nil {
+		r.Session().SetRival(rival.PID())
 		r.update(func(s *Status) { s.RivalPID = rival.PID() })
 	}
 	return rival, err

@@ -1,13 +1,17 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"clscope/internal/profiler/session"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
 	"clscope/internal/workloads/custom"
@@ -68,6 +72,10 @@ type Run struct {
 	mu     sync.Mutex
 	status Status
 
+	// The last note of the workload; only receive, then supervise, touch them.
+	notedAt    time.Time
+	notedPhase workloads.Phase
+
 	stopped   atomic.Bool
 	rivalWish chan struct{}
 	running   chan struct{} // closed when the measured part begins
@@ -77,7 +85,7 @@ type Run struct {
 // Start starts a run. It fails at once for an unknown workload or knob; what
 // only the device can tell comes through Status and Wait. Ending ctx kills the
 // run; Stop ends it in good order.
-func Start(ctx context.Context, spec Spec) (*Run, error) {
+func Start(ctx context.Context, spec Spec, recording session.Options) (*Run, error) {
 	w, settings, err := spec.Check()
 	if err != nil {
 		return nil, err
@@ -90,7 +98,11 @@ func Start(ctx context.Context, spec Spec) (*Run, error) {
 	r.status.Phase, r.status.Settings = workloads.Starting, req.Settings
 
 	started, nowRunning := make(chan struct{}), sync.OnceFunc(func() { close(r.running) })
-	options := child.Options{Env: spec.Device.Env, Patience: Patience()}
+	recording.Measured, recording.Name = true, cmp.Or(recording.Name, strings.TrimSuffix(w.Name, filepath.Ext(w.Name)))
+	if recording.Command == nil {
+		recording.Command = []string{"clscope", "run", w.Name}
+	}
+	options := child.Options{Env: spec.Device.Env, Patience: Patience(), Record: &recording}
 	r.process, err = runJob().Start(ctx, req, options, func(s workloads.Status) {
 		<-started
 		if r.receive(s); s.Phase == workloads.Running || s.Phase == workloads.Sweeping {
@@ -118,7 +130,7 @@ func (r *Run) receive(s workloads.Status) {
 	default:
 		r.process.SetPatience(Patience())
 	}
-	r.noteWorkload()
+	r.noteWorkload(false)
 }
 
 func (r *Run) supervise(ctx context.Context) {
@@ -130,6 +142,9 @@ func (r *Run) supervise(ctx context.Context) {
 	dismissRival()
 	rival.Wait()
 
+	r.noteWorkload(true)
+	closeErr := r.Session().Close()
+
 	var failure *child.Failure
 	switch {
 	case errors.As(err, &failure):
@@ -137,31 +152,12 @@ func (r *Run) supervise(ctx context.Context) {
 	case errors.Is(err, context.Canceled) && r.stopped.Load():
 		err = nil
 	}
+	err = errors.Join(err, closeErr)
 	r.update(func(s *Status) {
 		if s.Phase, s.Err = workloads.Done, err; err != nil {
 			s.Phase = workloads.Failed
 		}
 	})
-}
-
-// crash is a child.Failure with what the run was doing at the time.
-type crash struct {
-	text    string
-	failure *child.Failure
-}
-
-func (c crash) Error() string { return c.text }
-func (c crash) Unwrap() error { return c.failure }
-
-func (r *Run) explain(f *child.Failure) error {
-	text := fmt.Sprintf("%s on %s %s while %s", r.workload.Name, r.spec.Device.Name, f.What(), r.Status().Phase)
-	if command := r.inFlight(); command != "" {
-		text += ", with " + command + " in flight"
-	}
-	if f.Silence > 0 {
-		text += fmt.Sprintf("; if it is only slow, allow more with %s=5m", TimeoutVariable)
-	}
-	return crash{text + f.Printed(), f}
 }
 
 func (r *Run) update(change func(*Status)) {
@@ -175,6 +171,9 @@ func (r *Run) Spec() Spec { return r.spec }
 
 // Workload describes what is running, and its knobs.
 func (r *Run) Workload() workloads.Workload { return r.workload }
+
+// Session is the run's recording. The run closes it before Wait returns.
+func (r *Run) Session() *session.Session { return r.process.Session() }
 
 // Status is cheap enough to call for every frame.
 func (r *Run) Status() Status {

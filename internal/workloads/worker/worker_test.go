@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"clscope/internal/profiler/session"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/child"
 )
@@ -61,7 +62,7 @@ func start(t *testing.T, spec Spec) *Run {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := Start(t.Context(), spec)
+	r, err := Start(t.Context(), spec, session.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +105,7 @@ func TestBrokenDriversHideNoOthers(t *testing.T) {
 				t.Fatalf("listed %s, error %v", listed, err)
 			}
 			t.Setenv(TimeoutVariable, "")
-			r, err := Start(t.Context(), Spec{Device: Devices(platforms)[0], Workload: "launch", Settings: workloads.Settings{"iterations": "3"}})
+			r, err := Start(t.Context(), Spec{Device: Devices(platforms)[0], Workload: "launch", Settings: workloads.Settings{"iterations": "3"}}, session.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
