@@ -14,9 +14,13 @@ func (a *Analysis) takeCall(s *Step, counted bool) {
 		end = endOf(a.trace, s.Thread.Process)
 		a.openUntil = max(a.openUntil, end)
 	}
-	why := cause{command: trace.NoCommand, level: levelAPI, fn: call.Func}
+	l, once := levelAPI, false
 	if !call.Enqueues() {
-		why.level, why.once = a.levelOf(call)
+		l, once = a.levelOf(call)
+	}
+	why := nobody().at(l).in(call.Func)
+	if once {
+		why = why.once()
 	}
 	for _, w := range a.sweeps {
 		w.add(call.Begin, end, why)

@@ -93,7 +93,7 @@ func (a *Analysis) takeCommand(s *Step, counted bool) {
 // addCommand gives the device's sweep the command's whole life.
 func (a *Analysis) addCommand(d *device, s *Step) {
 	c, w := s.Command, d.sweep
-	why := cause{command: s.ID, shape: c.Shape}
+	why := commandCause(s.ID, c.Shape)
 	// It may have started at any time up to this.
 	started := c.Start.Or(c.Seen.Or(endOf(a.trace, s.Thread.Process)))
 	free := a.addHold(d, s, started)
@@ -130,11 +130,6 @@ func (a *Analysis) addCommand(d *device, s *Step) {
 	}
 }
 
-func (c cause) at(l level) cause {
-	c.level, c.once = l, l == levelFirstUse
-	return c
-}
-
 // addHold accounts for the time in which the command was surely not ready, and
 // returns when that ended.
 func (a *Analysis) addHold(d *device, s *Step, started trace.Time) trace.Time {
@@ -156,7 +151,7 @@ func (a *Analysis) addHold(d *device, s *Step, started trace.Time) trace.Time {
 	default:
 		return enqueued
 	}
-	d.sweep.add(enqueued, min(free, started), cause{command: s.ID, shape: c.Shape, level: levelDependency})
+	d.sweep.add(enqueued, min(free, started), commandCause(s.ID, c.Shape).at(levelDependency))
 	return free
 }
 
@@ -190,7 +185,7 @@ func (a *Analysis) addDelay(d *device, s *Step, why cause) {
 			s.FirstUse = delay - s.Latency
 			w.add(ready, own, why.at(levelLaunch))
 			ready = own.Add(s.FirstUse)
-			w.add(own, ready, why.at(levelFirstUse))
+			w.add(own, ready, why.at(levelFirstUse).once())
 		}
 	}
 	w.add(ready, c.Start, why.at(levelLaunch))

@@ -61,14 +61,17 @@ func (r *ribbon) clone() ribbon {
 
 func (r *ribbon) add(b Bucket, until trace.Time) {
 	if b != r.last {
-		r.changes++
-		if stored(b) != stored(r.last) || r.changes == changesPerBlock {
-			r.endSegment()
-		}
-		r.last = b
+		r.change(b)
 	}
 	r.totals[b] += until.Sub(r.now)
 	r.now = until
+}
+
+func (r *ribbon) change(to Bucket) {
+	if r.changes++; stored(to) != stored(r.last) || r.changes == changesPerBlock {
+		r.endSegment()
+	}
+	r.last = to
 }
 
 func (r *ribbon) endSegment() {

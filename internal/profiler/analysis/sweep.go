@@ -45,14 +45,34 @@ const bucketOfLevel = string(rune(leftOut)) + string(rune(Kernel)) + string(rune
 	string(rune(Unknown)) + string(rune(Upload)) + string(rune(Setup)) + string(rune(Build)) +
 	string(rune(Alloc)) + string(rune(Wakeup)) + string(rune(API)) + string(rune(Host))
 
-// cause is what a span is blamed on.
+// cause is what a span is blamed on. All but the command share one word: as
+// separate small fields they kept spans out of registers, and were much slower.
 type cause struct {
 	command trace.CommandID
-	shape   trace.ShapeID
-	level   level
-	fn      trace.Func
-	once    bool // a cost of starting up or shutting down
+	packed  uint64
 }
+
+// The parts of cause.packed. The level is in the lowest byte.
+const (
+	funcShift  = 8
+	onceBit    = 1 << 16 // a cost of starting up or shutting down
+	shapeShift = 32
+)
+
+func commandCause(id trace.CommandID, shape trace.ShapeID) cause {
+	return cause{id, uint64(shape) << shapeShift}
+}
+
+func nobody() cause { return cause{command: trace.NoCommand} }
+
+// at, in and once each set a part that has not been set.
+func (c cause) at(l level) cause      { return cause{c.command, c.packed | uint64(l)} }
+func (c cause) in(f trace.Func) cause { return cause{c.command, c.packed | uint64(f)<<funcShift} }
+func (c cause) once() cause           { return cause{c.command, c.packed | onceBit} }
+
+func (c cause) level() level         { return level(c.packed) }
+func (c cause) function() trace.Func { return trace.Func(c.packed >> funcShift) }
+func (c cause) shape() trace.ShapeID { return trace.ShapeID(c.packed >> shapeShift) }
 
 type span struct {
 	from, to trace.Time
@@ -111,55 +131,52 @@ func (s *sweep) add(from, to trace.Time, why cause) {
 }
 
 func (s *sweep) admit(sp span) {
-	if held := &s.held[sp.level]; sp.to > held.to {
+	if held := &s.held[sp.level()]; sp.to > held.to {
 		*held = sp
-		s.active |= 1 << sp.level
+		s.active |= 1 << (sp.level() % 32)
 	}
 }
 
 // hold sets how long a level that no command or call causes will last.
 func (s *sweep) hold(l level, until trace.Time) {
-	s.held[l] = span{s.now, until, cause{command: trace.NoCommand, level: l}}
+	s.held[l] = span{s.now, until, nobody().at(l)}
 	s.active |= 1 << l
 }
 
 func (s *sweep) advance(to trace.Time) {
-	for s.now < to {
-		for s.agenda.next <= s.now {
+	now := s.now
+	for now < to {
+		for s.agenda.next <= now {
 			s.admit(s.agenda.pop())
 		}
-		top := &s.held[bits.TrailingZeros32(s.active)]
-		for top.to <= s.now {
-			s.active &= s.active - 1
-			top = &s.held[bits.TrailingZeros32(s.active)]
+		active := s.active
+		top := &s.held[bits.TrailingZeros32(active)]
+		for top.to <= now {
+			active &= active - 1
+			top = &s.held[bits.TrailingZeros32(active)]
 		}
-		s.account(&top.cause, min(to, top.to, s.agenda.next))
+		s.active = active
+		until, why := min(to, top.to, s.agenda.next), top.cause
+		bucket, startup := Bucket(bucketOfLevel[why.level()]), s.unused || why.packed&onceBit != 0
+		s.ribbon.add(bucket, until)
+		s.tally.count(bucket, until.Sub(now), startup, why.function())
+		if s.observer != nil {
+			if why != s.cause || s.stretch.From == s.stretch.To {
+				s.turn(why, bucket, startup)
+			}
+			s.stretch.To = until
+		}
+		now = until
 	}
+	s.now = now
 }
 
-func (s *sweep) account(why *cause, until trace.Time) {
-	bucket := Bucket(bucketOfLevel[why.level])
-	startup := s.unused || why.once
-	s.ribbon.add(bucket, until)
-	switch {
-	case bucket == leftOut:
-	case startup:
-		s.tally.startup[bucket] += until.Sub(s.now)
-	default:
-		s.tally.steady[bucket] += until.Sub(s.now)
-		if why.fn == trace.FuncRecorder {
-			s.tally.recorder += until.Sub(s.now)
-		}
-	}
-	if s.observer != nil {
-		if st := &s.stretch; *why != s.cause || st.From == st.To {
-			s.flush()
-			s.cause = *why
-			st.Bucket, st.Startup, st.Command, st.Shape, st.Func = bucket, startup, why.command, why.shape, why.fn
-		}
-		s.stretch.To = until
-	}
-	s.now = until
+// turn starts the observer's next stretch.
+func (s *sweep) turn(why cause, bucket Bucket, startup bool) {
+	s.flush()
+	st := &s.stretch
+	s.cause, st.Bucket, st.Startup = why, bucket, startup
+	st.Command, st.Shape, st.Func = why.command, why.shape(), why.function()
 }
 
 // flush hands the growing stretch to the observer.

@@ -40,6 +40,18 @@ type deviceTally struct {
 	recorder time.Duration
 }
 
+func (t *deviceTally) count(b Bucket, d time.Duration, startup bool, in trace.Func) {
+	switch {
+	case b >= leftOut:
+	case startup:
+		t.startup[b] += d
+	default:
+		if t.steady[b] += d; in == trace.FuncRecorder {
+			t.recorder += d
+		}
+	}
+}
+
 func (t *deviceTally) add(o *deviceTally) {
 	t.startup, t.steady = t.startup.Plus(o.startup), t.steady.Plus(o.steady)
 	t.commands += o.commands

@@ -180,11 +180,11 @@ func (a *Analysis) takeWait(s *Step, end trace.Time, counted bool) {
 	s.Wait = w
 	if queue != nil && w.Wakeup > 0 {
 		if d := a.stateOf(queue.Device); d != nil {
-			why := cause{command: trace.NoCommand, level: levelWakeup, fn: w.Func}
+			why := nobody()
 			if c := a.trace.Command(done.last.Command()); c != nil && c.End >= w.Begin {
-				why.command, why.shape = done.last.Command(), c.Shape
+				why = commandCause(done.last.Command(), c.Shape)
 			}
-			d.sweep.add(end.Add(-w.Wakeup), end, why)
+			d.sweep.add(end.Add(-w.Wakeup), end, why.at(levelWakeup).in(w.Func))
 		}
 	}
 	if !counted {
