@@ -24,6 +24,9 @@ const (
 // Auto is the value of a knob that is sized to the device.
 const Auto = "auto"
 
+// Unlimited is the value of iterations that leaves the end to something else.
+const Unlimited = "unlimited"
+
 // Knob is a setting of a workload. Values are text, as --set takes them.
 type Knob struct {
 	Name    string   `json:"name"`
@@ -63,7 +66,7 @@ func variant(naive, fixed string) Knob {
 
 // Iterations is the knob that fixes the amount of work; unit says what one is.
 func Iterations(unit string) Knob {
-	return Knob{Name: "iterations", Help: "stop after so many " + unit, Kind: Count, Default: "unlimited", Min: 1, Max: math.MaxInt32}
+	return Knob{Name: "iterations", Help: "stop after so many " + unit, Kind: Count, Default: Unlimited, Min: 1, Max: math.MaxInt32}
 }
 
 // Allowed describes the values that the knob takes.

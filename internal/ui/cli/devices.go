@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"clscope/internal/plain"
 	"clscope/internal/profiler/neighbours"
@@ -111,11 +109,9 @@ func deviceUsers(look wire.Neighbours) []deviceUser {
 }
 
 func (l *deviceList) watch(ctx context.Context, w io.Writer, asJSON bool) error {
-	file, ok := w.(*os.File)
-	onTerminal := ok && term.IsTerminal(int(file.Fd()))
 	for tick := time.Tick(time.Second); ; {
 		if l.survey(ctx); ctx.Err() == nil {
-			if err := l.writeLook(w, asJSON, onTerminal); err != nil {
+			if err := l.writeLook(w, asJSON); err != nil {
 				return err
 			}
 		}
@@ -127,12 +123,12 @@ func (l *deviceList) watch(ctx context.Context, w io.Writer, asJSON bool) error 
 	}
 }
 
-func (l *deviceList) writeLook(w io.Writer, asJSON, onTerminal bool) error {
+func (l *deviceList) writeLook(w io.Writer, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(w).Encode(l.rows)
 	}
 	text := time.Now().Format(time.TimeOnly) + "\n" + l.text() + "\n"
-	if onTerminal {
+	if isTerminal(w) {
 		// Writing over the last look, rather than clearing it, does not flicker.
 		const home, clearLine, clearRest = "\x1b[H", "\x1b[K", "\x1b[J"
 		text = home + strings.ReplaceAll(text, "\n", clearLine+"\n") + clearRest
