@@ -1,6 +1,9 @@
 package canvas
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // Eighths is how many steps a block glyph divides a cell into.
 const Eighths = 8
@@ -84,18 +87,22 @@ func commonest(colors []Color) (best Color) {
 type Part struct {
 	Share float64
 	Color Color
+	// Texture, if set, fills the cells of a bar in place of a solid block.
+	Texture rune
 }
 
-// Bar draws parts from left to right.
+// Bar draws parts from left to right in whole cells, a little lower than the line
+// so that bars in neighbouring rows stay apart. Less than a cell shows as a sliver.
 func (a Area) Bar(parts ...Part) {
-	strip, at := Strip(nil).Reset(a.W), 0.0
+	at := 0.0
 	for _, p := range parts {
-		if w := p.Share * float64(a.W); w > 0 {
-			strip.Paint(at, at+w, p.Color)
-			at += w
-		}
+		from := int(math.Round(at))
+		at += max(0, p.Share) * float64(a.W)
+		a.Sub(from, 0, int(math.Round(at))-from, a.H).Fill(cmp.Or(p.Texture, '▆'), p.Color.Ink())
 	}
-	a.Strip(strip)
+	if at > 0 && at < 0.5 {
+		a.Set(0, 0, '▖', parts[0].Color.Ink())
+	}
 }
 
 // Column stacks parts upwards in column x. Anything above nothing is visible.
@@ -117,19 +124,30 @@ func (a Area) Column(x int, parts ...Part) {
 		switch {
 		case filled == Eighths && split > 0 && split < Eighths && !a.Mono && !a.ASCII:
 			a.Set(x, y, lowerBlock(split), Style{FG: first.Color, BG: second.Color})
-		case second.Share > first.Share:
-			a.Set(x, y, lowerBlock(filled), second.Color.Ink())
 		default:
-			a.Set(x, y, lowerBlock(filled), first.Color.Ink())
+			a.Set(x, y, lowerBlock(filled), blend(first, second).Ink())
 		}
 	}
+}
+
+// blend is the colour of a cell that has room for only one. It moves in steps, and
+// stays pure unless both parts are large.
+func blend(a, b Part) Color {
+	share := b.Share / (a.Share + b.Share)
+	switch {
+	case share > 0.7:
+		return b.Color
+	case share >= 0.3:
+		return a.Color.Mix(b.Color, 0.5)
+	}
+	return a.Color
 }
 
 // largest returns the two parts that have most between two heights, in order.
 func largest(parts []Part, from, to float64) (first, second Part) {
 	at := 0.0
 	for _, p := range parts {
-		inside := Part{min(at+p.Share, to) - max(at, from), p.Color}
+		inside := Part{Share: min(at+p.Share, to) - max(at, from), Color: p.Color}
 		at += p.Share
 		switch {
 		case inside.Share <= min(first.Share, second.Share):

@@ -18,6 +18,8 @@ type Column struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]Line
+	// Bare leaves out the heading.
+	Bare bool
 }
 
 const columnGap = 2
@@ -26,9 +28,13 @@ const columnGap = 2
 // under each column's title. That of a column left out is empty.
 func (t *Table) Draw(a Area, first int) []Area {
 	areas, x := make([]Area, len(t.Columns)), 0
+	top := 1
+	if t.Bare {
+		top = 0
+	}
 	for i, w := range t.widths(a.W) {
 		column := a.Sub(x, 0, w, a.H)
-		areas[i] = column.Sub(0, 1, w, a.H)
+		areas[i] = column.Sub(0, top, w, a.H)
 		if w == 0 {
 			continue
 		}
@@ -41,9 +47,9 @@ func (t *Table) Draw(a Area, first int) []Area {
 			}
 		}
 		write(0, a.Dim.Says(t.Columns[i].Title))
-		for y := range min(a.H-1, len(t.Rows)-first) {
+		for y := range min(a.H-top, len(t.Rows)-first) {
 			if row := t.Rows[first+y]; i < len(row) {
-				write(y+1, row[i])
+				write(y+top, row[i])
 			}
 		}
 	}

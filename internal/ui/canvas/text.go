@@ -130,9 +130,9 @@ func Wrap(text string, width int, color Color) []Line {
 }
 
 func breakLine(s string, width int) (head, rest string) {
-	space, used := 0, 0
+	space, used, indent := 0, 0, len(s)-len(strings.TrimLeft(s, " "))
 	for i, r := range s {
-		if r == ' ' && !startsWithUnit(s[i+1:]) {
+		if r == ' ' && i > indent && !startsWithUnit(s[i+1:]) {
 			space = i
 		}
 		_, w := glyphOf(r)

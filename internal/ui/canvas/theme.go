@@ -106,7 +106,7 @@ func asciiGlyph(r rune) rune {
 		return '-'
 	case '▁':
 		return '_'
-	case '│', '┃', '▏', '▎', '▍', '▌', '▋', '▊', '▉', '╎':
+	case '│', '┃', '▏', '▎', '▍', '▌', '▋', '▊', '▉', '╎', '▖':
 		return '|'
 	case '┊':
 		return ' '

@@ -36,7 +36,10 @@ func (f frame) drawDepth(label, plot canvas.Area, q *trace.Queue) {
 			plot.Row(y).Column(x, canvas.Part{Share: mean/top*float64(plot.H) - float64(plot.H-1-y), Color: color})
 		}
 	}
-	label.Text(0, label.H-1, "  depth ≤ "+units.Count(int64(peak)), f.theme.Dim.Ink())
+	label.Text(0, max(0, label.H-2), "  depth 0–"+units.Count(int64(top)), f.theme.Dim.Ink())
+	if from, to := held(0), held(plot.W); label.H > 1 && to > from {
+		label.Text(0, label.H-1, fmt.Sprintf("  mean %.1f", float64(before-q.DepthArea(from))/float64(to-from)), f.theme.Dim.Ink())
+	}
 }
 
 // maxUsagePerCell bounds the samples that are averaged for one cell.
@@ -92,7 +95,7 @@ func (f frame) activeNeighbours(d *trace.Device) []*trace.Neighbour {
 
 func (f frame) drawNeighbour(plot canvas.Area, d *trace.Device, n *trace.Neighbour) {
 	s, color := f.scale, f.theme.Fade(f.theme.Bad, 0.25)
-	mean, known := share(n, s.from(), s.to())
+	mean, known := share(n, s.from(), min(s.to(), max(d.Watched.Until, s.from()+1)))
 	last, stale := f.lastLook(d, n)
 	for x := range plot.W {
 		cell, _ := share(n, s.edge(x), s.edge(x+1))

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"time"
 
 	"clscope/internal/profiler/trace"
@@ -26,6 +27,7 @@ type trigger struct {
 	span    time.Duration // found from the trace
 	chosen  time.Duration // by the user; 0 if not
 	misfits int
+	from    trace.Time // of what is held
 	// turns is how many iterations are held, or 0.
 	turns     int
 	scrolling bool
@@ -53,10 +55,7 @@ func (v *Timeline) Advance(t *trace.Trace, now time.Time) {
 		g.last, g.moved = last, now
 		v.hold(t, run)
 	}
-	span := g.span
-	if g.chosen > 0 {
-		span = g.chosen
-	}
+	span := cmp.Or(g.chosen, g.span)
 	idle := t.Now.Sub(run.From)
 	if c := t.Command(last); c != nil {
 		idle = t.Now.Sub(c.Over())
@@ -74,7 +73,7 @@ func (v *Timeline) Advance(t *trace.Trace, now time.Time) {
 	case t.Closed && (last == trace.NoCommand || t.Finished < t.Enqueued && stalled):
 		v.Window, g.turns = run, 0
 	default:
-		v.Window.Span = span
+		v.Window = Window{g.from.Add(-span / 50), span}
 	}
 }
 
@@ -89,7 +88,7 @@ func measuredUntil(t *trace.Trace) trace.Time {
 }
 
 func (v *Timeline) hold(t *trace.Trace, run Window) {
-	g, rows := &v.trigger, max(v.waterfall.H, 6)
+	g, rows := &v.trigger, max(min(v.size.H*2/5, v.size.W/10), 6)
 	beats := history(t, g.last)
 	found, looping := lastIterations(beats, rows)
 	if !looping {
@@ -100,9 +99,6 @@ func (v *Timeline) hold(t *trace.Trace, run Window) {
 		}
 		found.length = found.actual
 	}
-	if t.Closed {
-		found.length, g.span = found.actual, 0
-	}
 	fit := float64(found.length) / float64(max(g.span, 1))
 	if g.misfits++; fit > 0.55 && fit < 1.02 {
 		g.misfits = 0
@@ -110,8 +106,10 @@ func (v *Timeline) hold(t *trace.Trace, run Window) {
 	if g.misfits >= misfitsToRescale || fit < 0.2 || fit > 3 || found.count != g.turns {
 		g.span, g.misfits = roundSpan(found.length+found.length/12), 0
 	}
-	g.turns = found.count
-	v.Window.From = found.from.Add(-g.span / 50)
+	if t.Closed {
+		g.span = max(MinSpan, found.actual+found.actual/12)
+	}
+	g.turns, g.from = found.count, found.from
 }
 
 // mode says what the window is doing, for the panel's border.

@@ -169,7 +169,7 @@ func (s laneSizes) total(lanes []lane) (lines int) {
 // fitLanes returns the most generous sizes that take no more than is wanted. If
 // even single lines overflow the room, it gives up what says least.
 func fitLanes(lanes []lane, wanted, room int) ([]lane, laneSizes) {
-	for _, sizes := range []laneSizes{{3, 4, 2, 1}, {2, 3, 2, 1}, {2, 2, 1, 1}, {2, 1, 1, 0}, {1, 2, 1, 0}} {
+	for _, sizes := range []laneSizes{{2, 4, 2, 1}, {2, 3, 1, 1}, {2, 2, 1, 1}, {2, 1, 1, 0}, {1, 2, 1, 0}} {
 		if sizes.total(lanes) <= min(wanted, room) {
 			return lanes, sizes
 		}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"clscope/internal/profiler/trace"
 )
@@ -210,4 +211,18 @@ func (v *Timeline) findCall(t *trace.Trace, query string, direction int) Selecti
 		}
 	}
 	return Selection{}
+}
+
+// Example returns a command worth inspecting while none is selected: of those
+// last listed, the one that ran longest. It may be NoCommand.
+func (v *Timeline) Example(t *trace.Trace) trace.CommandID {
+	example, longest := trace.NoCommand, time.Duration(-1)
+	for _, id := range v.listed {
+		if c := t.Command(id); c != nil {
+			if ran, _ := c.Stage(trace.StageRunning); ran > longest {
+				example, longest = id, ran
+			}
+		}
+	}
+	return example
 }

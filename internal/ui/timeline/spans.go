@@ -1,7 +1,9 @@
 package timeline
 
 import (
+	"cmp"
 	"math"
+	"time"
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
@@ -21,6 +23,8 @@ type piece struct {
 	// names are labels, the longest first. They are made only if there is room.
 	names    func() []string
 	selected bool
+	// took is written under the label, if it is not the piece's own length.
+	took time.Duration
 }
 
 func (f frame) drawSpans(plot canvas.Area, l *lane) {
@@ -94,8 +98,8 @@ func (f frame) appendPieces(pieces []piece, l *lane, i int64) []piece {
 	if c.Status < 0 {
 		p.color = f.theme.Bad
 	}
-	if lost := f.lostFrom(c); lost < c.End {
-		p.to = lost
+	if lost, _ := f.lostFrom(l.track.Command(i), c); lost < c.End {
+		p.to, p.took = lost, c.End.Sub(c.Start)
 		return append(pieces, p, piece{from: lost, to: c.End, color: f.theme.Bad, texture: '▚', names: named("lost to a neighbour", "lost")})
 	}
 	return append(pieces, p)
@@ -136,12 +140,14 @@ func (f frame) vary(color canvas.Color, i int64, selected bool) canvas.Color {
 	return color
 }
 
-// lostFrom is where the excess over a quiet run begins, drawn at the bar's end.
-func (f frame) lostFrom(c *trace.Command) trace.Time {
+// lostFrom is where the excess over a quiet run begins, which is drawn at the end
+// of the running and at the end of the wait before it.
+func (f frame) lostFrom(id trace.CommandID, c *trace.Command) (running, waiting trace.Time) {
 	if f.Excess == nil {
-		return c.End
+		return c.End, c.Start
 	}
-	return max(c.Start, c.End.Add(-f.Excess(c)))
+	ran, waited := f.Excess(id)
+	return max(c.Start, c.End.Add(-ran)), c.Start.Add(-waited)
 }
 
 // drawLabel fills the cells that a piece covers whole.
@@ -163,16 +169,16 @@ func (f frame) drawLabel(plot canvas.Area, p piece) {
 	names, y := p.names(), (bar.H-1)/2
 	name := names[len(names)-1]
 	for _, longer := range names {
-		if canvas.Width(longer) <= bar.W {
+		if canvas.Width(longer)+2 <= bar.W {
 			name = longer
 			break
 		}
 	}
-	if w := canvas.Width(name); w <= bar.W || bar.W >= 5 {
+	if w := canvas.Width(name); w <= bar.W || bar.W >= 4 {
 		bar.Text(max(0, (bar.W-w)/2), y, name, style)
 	}
 	if bar.H > 1 {
-		if took := units.Duration(p.to.Sub(p.from)); canvas.Width(took) <= bar.W {
+		if took := units.Duration(cmp.Or(p.took, p.to.Sub(p.from))); canvas.Width(took) <= bar.W {
 			bar.Text((bar.W-canvas.Width(took))/2, y+1, took, style)
 		}
 	}

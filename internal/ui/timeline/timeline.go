@@ -18,18 +18,19 @@ import (
 type Timeline struct {
 	Window   Window
 	Selected Selection
-	// Excess, if set, says how much of a command's running a neighbour caused.
-	Excess func(*trace.Command) time.Duration
+	// Excess, if set, says how much of a command's running, and of its wait just
+	// before that, a neighbour caused.
+	Excess func(trace.CommandID) (running, waiting time.Duration)
 
 	paused    bool
 	trigger   trigger
 	firstLane int
 
 	// Where things were last drawn, for the mouse.
-	plot, overview, waterfall canvas.Rect
-	scale, overviewScale      scale
-	lanes                     []lane
-	listed                    []trace.CommandID
+	size, plot, overview, waterfall canvas.Rect
+	scale, overviewScale            scale
+	lanes                           []lane
+	listed                          []trace.CommandID
 
 	strip canvas.Strip
 }
@@ -58,9 +59,17 @@ func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
 		inside.Message(text, a.Dim)
 		return
 	}
+	if a.W != v.size.W || a.H != v.size.H {
+		v.size, v.trigger.span = a.Rect, 0
+		v.Advance(t, v.trigger.moved)
+	}
 	f := frame{Timeline: v, trace: t, theme: a.Theme, gutter: min(max(inside.W/7+7, 17), 30, inside.W/3)}
 	v.plot = f.plotOf(inside).Rect
 	v.scale = newScale(v.Window, v.plot.W)
+	if !v.paused && !v.trigger.scrolling {
+		// A held loop stands still only if it starts at the same point of a cell.
+		v.scale.firstCell = float64(v.Window.From) / v.scale.nsPerCell
+	}
 
 	overview, rest := inside.CutTop(min(1+inside.H/16, 3))
 	f.drawOverview(overview)
@@ -69,7 +78,7 @@ func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
 	if room > 2*minWaterfall {
 		room -= minWaterfall + 1
 	}
-	used, hidden := f.drawLanes(rest.Sub(0, 0, rest.W, room), rest.H*11/20)
+	used, hidden := f.drawLanes(rest.Sub(0, 0, rest.W, room), min(rest.H*11/20, rest.H-8))
 	_, rest = rest.CutTop(used)
 	divider, waterfall := rest.CutTop(1)
 	v.waterfall = waterfall.Rect
@@ -102,7 +111,7 @@ func (f frame) drawDivider(panel canvas.Area, y int, total int64) {
 		legend = dim.Says("█ enqueue call  ─ until the host saw it end")
 	}
 	long := append(canvas.Line{}, legend...).Add(dim, "  · in flight")
-	if f.contended() {
+	if f.Excess != nil {
 		legend = legend.Add(f.theme.Bad, "  ▚ lost")
 		long = long.Add(f.theme.Bad, "  ▚ lost to a neighbour")
 	}
@@ -116,15 +125,6 @@ func (f frame) hostOnly() bool {
 		}
 	}
 	return f.trace.Finished > 0
-}
-
-func (f frame) contended() bool {
-	for _, d := range f.trace.Devices {
-		if len(d.Neighbours) > 0 {
-			return f.Excess != nil
-		}
-	}
-	return false
 }
 
 // drawBorder also names the latest command, which a held window may not have

@@ -20,6 +20,9 @@ const thinning = 4
 // list chooses the waterfall's commands, and returns how many the window has.
 func (f frame) list(rows int) (total int64) {
 	t, from, to := f.trace, f.scale.from(), f.scale.to()
+	if !f.paused && !f.trigger.scrolling && f.trigger.turns > 0 {
+		from = f.trigger.from // not the end of the turn before, which is in the margin
+	}
 	var running int64
 	for _, q := range t.Queues {
 		total += max(0, q.Search(to)-q.OverBy(from))
@@ -85,7 +88,7 @@ func (f frame) drawWaterfall(a canvas.Area) int64 {
 		}
 		label.Text(digits+2, 0, name, color.Ink())
 		selected := id == f.Selected.Command()
-		f.drawStages(f.plotOf(row), c, color)
+		f.drawStages(f.plotOf(row), id, color)
 		f.annotate(f.plotOf(row), c, selected)
 		if selected {
 			label.Set(0, 0, '▸', f.theme.Accent.Strong())
@@ -95,8 +98,8 @@ func (f frame) drawWaterfall(a canvas.Area) int64 {
 	return total
 }
 
-func (f frame) drawStages(plot canvas.Area, c *trace.Command, color canvas.Color) {
-	s := f.scale
+func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Color) {
+	s, c := f.scale, f.trace.Command(id)
 	fill := func(from, to trace.Time, glyph rune, color canvas.Color) {
 		x := int(math.Round(s.position(from)))
 		plot.Sub(x, 0, int(math.Round(s.position(to)))-x, 1).Fill(glyph, color.Ink())
@@ -127,9 +130,9 @@ func (f frame) drawStages(plot canvas.Area, c *trace.Command, color canvas.Color
 	}
 	f.strip.Paint(start, end, color)
 	plot.Strip(f.strip)
-	if lost := f.lostFrom(c); lost < c.End {
-		fill(lost, c.End, '▚', f.theme.Bad)
-	}
+	running, waiting := f.lostFrom(id, c)
+	fill(waiting, c.Start, '▚', f.theme.Fade(f.theme.Bad, 0.4))
+	fill(running, c.End, '▚', f.theme.Bad)
 }
 
 // annotate writes the stages' lengths beside the bar, as fully as they fit.

@@ -1,0 +1,177 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"clscope/internal/ui/canvas"
+	"clscope/internal/units"
+	"clscope/internal/workloads/worker"
+)
+
+// Home lets the person pick a device and then what to do with it.
+func Home(ctx context.Context, options Options) error {
+	return show(ctx, options, func(ui *app) (screen, error) {
+		s := &devicePicker{ui: ui}
+		s.search()
+		return s, nil
+	})
+}
+
+// devicePicker lists every device, and the platforms that have none.
+type devicePicker struct {
+	still
+	ui        *app
+	cancel    context.CancelFunc // set while the drivers are being asked
+	platforms []worker.Platform
+	devices   []worker.Device
+	err       error
+	cursor    cursor
+}
+
+func (s *devicePicker) search() {
+	if s.cancel != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(s.ui.ctx)
+	s.cancel = cancel
+	s.ui.background(func() func() {
+		defer cancel()
+		platforms, err := worker.ListDevices(ctx)
+		return func() { s.found(platforms, err) }
+	})
+}
+
+func (s *devicePicker) found(platforms []worker.Platform, err error) {
+	s.cancel, s.platforms, s.devices, s.err = nil, platforms, worker.Devices(platforms), err
+	if err != nil {
+		return
+	}
+	var usual worker.Device
+	usual, s.err = worker.Select(platforms, "")
+	for i, d := range s.devices {
+		if d.ID == usual.ID {
+			s.cursor.at = i
+		}
+	}
+}
+
+func (s *devicePicker) close() {
+	if s.cancel != nil {
+		s.cancel()
+	}
+}
+
+func (s *devicePicker) bindings() []binding {
+	again := on("r", "look for devices again", s.search, "r").hinted("look again", 4)
+	if len(s.devices) == 0 {
+		return section("devices", again)
+	}
+	return section("devices", s.cursor.keys("a device"), on("enter", "use this device", s.pick, "enter").hinted("use device", 0), again)
+}
+
+func (s *devicePicker) chosen() worker.Device {
+	return s.devices[max(0, min(s.cursor.at, len(s.devices)-1))]
+}
+
+func (s *devicePicker) pick() { s.ui.push(newWorkloadPicker(s.ui, s.chosen())) }
+
+func (s *devicePicker) mouse(msg tea.MouseMsg) {
+	if s.cursor.mouse(msg) && s.cursor.at < len(s.devices) {
+		s.pick()
+	}
+}
+
+func (s *devicePicker) draw(a canvas.Area) {
+	a = drawHeader(a, canvas.Text.Says("pick a device"), a.Dim.Says("a profiler for OpenCL queues"), nil)
+	problems := s.problems(a.Theme, min(a.W, pickerWidth)-6)
+	listHeight := max(len(s.devices)+3+len(problems), 7)
+	a = drawBanner(a, listHeight+detailHeight)
+	switch {
+	case s.cancel != nil:
+		a.Panel("devices").Message("asking each driver for its devices…", a.Dim)
+		return
+	case len(s.devices) == 0:
+		a.Panel("no device").Inset(1, 1).Lines(canvas.Wrap(fmt.Sprint(s.err), textWidth(a)-2, a.Warn))
+		return
+	}
+	panel, details := a.CutTop(max(min(listHeight, a.H-2), a.H-detailHeight))
+	inside := panel.Panel("devices")
+	list, below := inside.CutTop(min(len(s.devices)+1, inside.H))
+	_, rows := list.CutTop(1)
+	first, _ := s.cursor.fit(rows, len(s.devices), 1)
+	_, indented := list.CutLeft(2)
+	s.table(a.Theme).Draw(indented, first)
+	s.cursor.highlight(rows, 1)
+	below.Sub(2, 0, below.W, below.H).Lines(problems)
+	noteMore(panel, first, rows.H, len(s.devices))
+	drawDevice(details, s.chosen())
+}
+
+func (s *devicePicker) table(theme *canvas.Theme) *canvas.Table {
+	table := &canvas.Table{Columns: []canvas.Column{
+		{Title: "id"}, {Title: "device", Elastic: true, Min: 22}, {Title: "type"}, {Title: "platform", Elastic: true, Min: 12},
+		{Title: "memory", Right: true}, {Title: "driver", Elastic: true, Min: 8, Spare: 2}, {Title: "timer", Right: true, Spare: 1},
+	}}
+	for _, d := range s.devices {
+		kind := theme.Upload
+		if d.Type == "gpu" {
+			kind = theme.Good
+		}
+		table.Rows = append(table.Rows, []canvas.Line{
+			theme.Dim.Says(d.ID), canvas.Line{}.Bold(canvas.Text, d.Name), kind.Says(d.Type), canvas.Text.Says(d.Platform),
+			canvas.Text.Says(units.Bytes(d.MemoryBytes)), canvas.Text.Says(d.Driver), canvas.Text.Says(timerOf(d)),
+		})
+	}
+	return table
+}
+
+func (s *devicePicker) problems(theme *canvas.Theme, width int) (lines []canvas.Line) {
+	for _, p := range s.platforms {
+		if p.Problem != "" {
+			reason, _, _ := strings.Cut(p.Problem, "\n")
+			lines = append(lines, canvas.Wrap(p.Name+": "+reason, width, theme.Dim)...)
+		}
+	}
+	if len(lines) > 0 {
+		lines = append([]canvas.Line{nil, theme.Warn.Says("platforms with nothing to run on")}, lines...)
+	}
+	return lines
+}
+
+func timerOf(d worker.Device) string {
+	if d.TimerResolutionNS == 0 {
+		return "unknown"
+	}
+	return units.Duration(time.Duration(d.TimerResolutionNS))
+}
+
+const detailHeight = 8
+
+func drawDevice(a canvas.Area, d worker.Device) {
+	compute := units.Plural(d.ComputeUnits, "compute unit")
+	if d.ClockMHz > 0 {
+		compute += " at " + units.Count(d.ClockMHz) + " MHz"
+	}
+	memory := "its own"
+	if d.Unified {
+		memory = "shared with the host"
+	}
+	queues := "in order only"
+	if d.OutOfOrder {
+		queues = "in order or out of order"
+	}
+	const width = 10
+	a.Panel(d.Name).Lines([]canvas.Line{
+		field(a.Theme, "platform", width, d.Platform+" · "+d.Vendor),
+		field(a.Theme, "driver", width, d.Driver+" · "+d.Version),
+		field(a.Theme, "compute", width, compute+" · groups of up to "+units.Count(d.MaxGroup)),
+		field(a.Theme, "memory", width, units.Bytes(d.MemoryBytes)+", "+memory+" · buffers of up to "+units.Bytes(d.MaxBufferBytes)),
+		field(a.Theme, "queues", width, queues),
+		field(a.Theme, "timer", width, timerOf(d)+" resolution, by the driver's own account"),
+	})
+}

@@ -1,0 +1,86 @@
+package tui
+
+import (
+	"time"
+
+	"clscope/internal/profiler/analysis"
+	"clscope/internal/profiler/profile"
+	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/timeline"
+)
+
+// figuresEvery is how often a growing profile's figures are worked out again.
+// They cost more than a frame, and could not be read if they changed with each.
+const figuresEvery = 400 * time.Millisecond
+
+// figures are what the analysis said when it was last asked.
+type figures struct {
+	at time.Time
+	// final is set once they can no longer change.
+	final      bool
+	summary    *analysis.Summary
+	findings   []analysis.Finding
+	contention []analysis.Contention // by device
+	suspects   analysis.Suspects
+}
+
+func figuresOf(v profile.View, now time.Time) figures {
+	f := figures{at: now, final: v.Analysis.Finished(), summary: v.Analysis.Summary(), findings: v.Findings()}
+	for _, d := range v.Trace.Devices {
+		f.contention = append(f.contention, v.Analysis.Contention(d))
+	}
+	if v.Trace.Closed {
+		f.suspects = v.Analysis.Suspects()
+	}
+	return f
+}
+
+// contended reports whether time is known to have been lost on any device.
+func (f *figures) contended() bool {
+	for _, c := range f.contention {
+		if lost, _ := c.Lost(); lost > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// account is a device's time by bucket, and the part of it lost to neighbours.
+type account struct{ time, excess analysis.Times }
+
+// deviceTime returns the chosen device's entry, or the host's if there is none.
+func (f *figures) deviceTime(device int) (analysis.DeviceTime, analysis.Contention) {
+	if device < len(f.summary.Devices) && device < len(f.contention) {
+		return f.summary.Devices[device], f.contention[device]
+	}
+	return analysis.DeviceTime{Time: f.summary.Host}, analysis.Contention{}
+}
+
+// windowAccount is the account of what the timeline shows.
+type windowAccount struct {
+	account
+	of     timeline.Window
+	device *trace.Device
+	at     time.Time // of the figures that it was worked out beside
+}
+
+// update keeps the last account while a following window is ahead of the
+// analysis, which trails the commands in flight.
+func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline) {
+	d, contention := f.deviceTime(device)
+	window := view.Window
+	if w.at.Equal(f.at) && w.device == d.Device && (w.of == window || view.Following() && !f.final) {
+		return
+	}
+	if behind := window.To().Sub(a.Time()); view.Following() && !f.final && behind > window.Span/2 {
+		if w.time.Total() > 0 && w.of.Span == window.Span && f.at.Sub(w.at) < 3*figuresEvery {
+			return
+		}
+		window.From = window.From.Add(-behind)
+	}
+	*w = windowAccount{of: window, device: d.Device, at: f.at}
+	w.time = a.Window(d.Device, window.From, window.To())
+	if lost, _ := contention.Lost(); lost > 0 {
+		w.excess = a.WindowExcess(d.Device, window.From, window.To())
+	}
+}

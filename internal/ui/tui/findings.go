@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"clscope/internal/profiler/analysis"
+	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/timeline"
+	"clscope/internal/units"
+)
+
+// findingsPage is where the time went, and what to change.
+type findingsPage struct {
+	*watch
+	cursor cursor
+}
+
+func (p *findingsPage) bindings() []binding {
+	if len(p.figures.findings) == 0 {
+		return nil
+	}
+	return section("findings", p.cursor.keys("a finding"), on("enter", "show its commands", p.jump, "enter").hinted("show commands", 0))
+}
+
+func (p *findingsPage) mouse(msg tea.MouseMsg) {
+	if p.cursor.mouse(msg) && p.cursor.at < len(p.figures.findings) {
+		p.jump()
+	}
+}
+
+// jump goes to the first of a finding's commands that is still held, and makes
+// n step through the others.
+func (p *findingsPage) jump() {
+	f := p.figures.findings[max(0, min(p.cursor.at, len(p.figures.findings)-1))]
+	p.with(func(t *trace.Trace) {
+		held := slices.DeleteFunc(slices.Clone(f.Commands), func(id trace.CommandID) bool { return t.Command(id) == nil })
+		switch {
+		case len(held) > 0:
+			p.main.visit(t, f.ID, held)
+		case f.At.Known():
+			span := p.view.Window.Span
+			p.view.Selected = timeline.Selection{}
+			p.view.Show(t, f.At.Add(-span/2), f.At.Add(span/2))
+		default:
+			p.ui.tell(p.ui.theme.Warn, "this finding is about the whole run, or its commands are no longer held")
+			return
+		}
+		p.page = 0
+	})
+}
+
+func (p *findingsPage) draw(a canvas.Area) {
+	device, _ := p.figures.deviceTime(p.device)
+	rows := len(ranked(account{time: device.Time}, p.window.account))
+	accounting, a := a.CutTop(min(rows+6, a.H/2))
+	p.drawAccounting(accounting, 0)
+	found := p.figures.findings
+	if len(found) == 0 {
+		a.Panel("findings").Message(p.noFindings(), a.Dim)
+		return
+	}
+	inside := a.Panel("findings")
+	list, _ := inside.CutTop(min(len(found), max(1, inside.H/3)))
+	first, end := p.cursor.fit(list, len(found), 1)
+	for y, f := range found[first:end] {
+		row := list.Row(y)
+		row = row.Sub(2, 0, row.Right(0, saving(a.Theme, f, p.figures.summary.Wall))-4, 1)
+		row.Line(0, 0, headline(a.Theme, f, 19))
+	}
+	p.cursor.highlight(list, 1)
+	a.Note(0, a.Dim.Says(fmt.Sprintf("%d of %d, by what they could save", p.cursor.at+1, len(found))))
+	f := found[p.cursor.at]
+	a.Divide(list.H+1, f.ID)
+	_, text := inside.CutTop(list.H + 1)
+	text.Lines(describeFinding(a.Theme, f, min(text.W, 120)))
+}
+
+func (w *watch) noFindings() string {
+	if w.figures.final {
+		return "nothing found that is worth changing"
+	}
+	return "nothing found so far"
+}
+
+func severityMark(theme *canvas.Theme, f analysis.Finding) (string, canvas.Color) {
+	if f.Severity == analysis.Warn {
+		return "! ", theme.Warn
+	}
+	return "i ", theme.Accent
+}
+
+func headline(theme *canvas.Theme, f analysis.Finding, idWidth int) canvas.Line {
+	mark, color := severityMark(theme, f)
+	return canvas.Line{}.Bold(color, fmt.Sprintf("%s%-*s", mark, idWidth, f.ID+" ")).Add(canvas.Text, f.Summary)
+}
+
+func saving(theme *canvas.Theme, f analysis.Finding, wall time.Duration) canvas.Line {
+	if !f.SavingKnown || f.MaxSaving <= 0 {
+		return nil
+	}
+	share := units.Percent(float64(f.MaxSaving) / float64(max(wall, 1)))
+	return theme.Dim.Says("saves ≤ ").Add(theme.Good, units.Duration(f.MaxSaving)+" ("+share+")")
+}
+
+func describeFinding(theme *canvas.Theme, f analysis.Finding, width int) []canvas.Line {
+	return append(canvas.Wrap(f.Summary, width, canvas.Text), canvas.Wrap("→ "+f.Advice, width, theme.Good)...)
+}
+
+// drawFindings is the findings' panel beside the timeline: the first in full if
+// there is room, and a line for each of the rest.
+func (w *watch) drawFindings(a canvas.Area) {
+	found := w.figures.findings
+	if len(found) == 0 {
+		a.Text(0, 0, w.noFindings(), a.Dim.Ink())
+		return
+	}
+	var lines []canvas.Line
+	for i, f := range found {
+		text := canvas.Wrap(f.Summary, a.W-2, canvas.Text)
+		if len(lines)+1+len(text)+min(2, len(found)-i-1) > a.H {
+			lines = append(lines, headline(a.Theme, f, 0))
+			continue
+		}
+		mark, color := severityMark(a.Theme, f)
+		lines = append(lines, append(canvas.Line{}.Bold(color, mark+f.ID+"  "), saving(a.Theme, f, w.figures.summary.Wall)...))
+		if advice := canvas.Wrap("→ "+f.Advice, a.W-2, a.Good); len(lines)+len(text)+len(advice)+len(found)-i-1 <= a.H {
+			text = append(text, advice...)
+		}
+		for _, l := range text {
+			lines = append(lines, append(canvas.Text.Says("  "), l...))
+		}
+	}
+	a.Lines(lines)
+}
