@@ -142,7 +142,7 @@ func (s *Session) finish() {
 	}
 	if exit != nil {
 		s.batch.Note(hostNow(), wire.Note{Exit: exit})
-		s.batch.Note(hostNow(), wire.Note{End: exit.Signal == "" && len(s.processes) == 0 && !s.incomplete})
+		s.batch.Note(hostNow(), wire.Note{End: len(s.processes) == 0 && !s.incomplete})
 	}
 	for _, p := range s.processes {
 		s.detach(p)

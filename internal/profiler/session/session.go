@@ -171,11 +171,17 @@ func (s *Session) Exit() *trace.Exit {
 	}
 }
 
-// Running returns how many recorded processes are alive.
-func (s *Session) Running() int {
+// Others returns how many recorded processes, besides the command's own, are
+// still running.
+func (s *Session) Others() (count int) {
 	s.rounds.Lock()
 	defer s.rounds.Unlock()
-	return len(s.processes)
+	for _, p := range s.processes {
+		if p.pid != s.cmd.Process.Pid && alive(p.pid) {
+			count++
+		}
+	}
+	return count
 }
 
 // Close drains what is left and ends the recording. Processes that are still
