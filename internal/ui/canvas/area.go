@@ -98,6 +98,17 @@ func (a Area) Tint(color Color) {
 	})
 }
 
+// Dull moves all colours towards the background.
+func (a Area) Dull(share float64) {
+	a.each(func(c *cell) {
+		for _, color := range []*Color{&c.style.FG, &c.style.BG} {
+			if *color != 0 {
+				*color = a.Fade(*color, share)
+			}
+		}
+	})
+}
+
 func (a Area) each(change func(*cell)) {
 	for y := range a.H {
 		for x := range a.W {

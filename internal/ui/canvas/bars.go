@@ -59,8 +59,11 @@ func resolve(parts *[Eighths]Color, mono bool) (rune, Style) {
 		return ' ', Style{}
 	case run == Eighths, covered == Eighths && mono:
 		return '█', parts[0].Ink()
+	case covered == Eighths && parts[run] != parts[Eighths-1]:
+		// What lies between two others is seen nowhere else.
+		return leftBlock(min(run+1, Eighths/4)), Style{FG: parts[run], BG: parts[Eighths-1]}
 	case covered == Eighths:
-		return leftBlock(run), Style{FG: parts[0], BG: commonest(parts[run:])}
+		return leftBlock(run), Style{FG: parts[0], BG: parts[run]}
 	case balance <= 0:
 		return leftBlock(covered), commonest(parts[:]).Ink()
 	}

@@ -88,6 +88,8 @@ func (t *Theme) reduce(c cell) cell {
 	}
 	if t.Mono {
 		c.style.FG, c.style.BG = 0, 0
+	} else if c.glyph == '▚' {
+		c.glyph = '▓' // the checks are loud, and needed only without colour
 	}
 	return c
 }

@@ -107,7 +107,7 @@ func (f frame) drawNeighbour(plot canvas.Area, d *trace.Device, n *trace.Neighbo
 	if stale {
 		mean, known = last.Share, last.Share >= 0
 	}
-	text := " " + cmp.Or(n.Name, "unknown process")
+	text := " " + NeighbourName(n.Name, n.Rival)
 	if n.PID != 0 {
 		text += fmt.Sprintf(" (pid %d)", n.PID)
 	}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,14 @@ func CommandName(t *trace.Trace, c *trace.Command) string {
 		return t.Shape(c).Name + " " + units.Bytes(bytes)
 	}
 	return t.Shape(c).Name
+}
+
+// NeighbourName is what another process on the device is called.
+func NeighbourName(name string, rival bool) string {
+	if rival {
+		return "our rival"
+	}
+	return cmp.Or(name, "another process")
 }
 
 // Number is how a command is referred to on screen and in a search.

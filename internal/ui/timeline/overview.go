@@ -32,14 +32,15 @@ func (f frame) drawOverview(a canvas.Area) {
 		}
 		return sum
 	}
-	for class, color := range colors {
-		colors[class] = f.theme.Fade(color, 0.35)
-	}
+	headroom := 1 + 0.3/float64(max(plot.H, 1)) // keeps a busy run off the border
 	before := covered(s.from())
 	for x := range plot.W {
 		after := covered(s.edge(x + 1))
-		shade(plot, x, after.Sub(before), s.nsPerCell, &colors)
+		shade(plot, x, after.Sub(before), s.nsPerCell*headroom, &colors)
 		before = after
+	}
+	for y := range plot.H {
+		plot.Row(y).Dull(0.4 + 0.14*float64(y))
 	}
 	plot.Row(plot.H-1).Behind('▁', f.theme.Grid)
 	for _, m := range marksIn(f.trace, s) {

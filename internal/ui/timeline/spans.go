@@ -12,7 +12,10 @@ import (
 
 // denseSpans beginning in one cell are too many to tell apart. Such a cell, and
 // any of the folded past, is shaded from running totals instead.
-const denseSpans = 3
+const (
+	denseSpans = 3
+	burstSpans = 24
+)
 
 // piece is a part of a span that has one colour and label.
 type piece struct {
@@ -38,10 +41,13 @@ func (f frame) drawSpans(plot canvas.Area, l *lane) {
 		pieces []piece
 		dense  []int
 	)
-	i := spans.Search(s.from())
+	begunBy := func(i int64, at trace.Time) bool { return i < end && spans.Span(i).Start < at }
+	i, wasCrowded := spans.Search(s.from()), false
 	for x := range plot.W {
 		right := s.edge(x + 1)
-		crowded := i+denseSpans < end && spans.Span(i+denseSpans).Start < right
+		// A short burst between long spans is still drawn span by span.
+		crowded := begunBy(i+denseSpans, right) && (begunBy(i+burstSpans, s.edge(x+4)) || wasCrowded)
+		wasCrowded = crowded
 		if crowded || first > 0 && right <= heldFrom {
 			dense = append(dense, x)
 			i = max(i, spans.Search(right))
@@ -52,12 +58,17 @@ func (f frame) drawSpans(plot canvas.Area, l *lane) {
 	}
 
 	f.strip = f.strip.Reset(plot.W)
-	for _, p := range pieces {
-		from, to := s.position(p.from), s.position(p.to)
-		if f.theme.Mono && to-from > 2 {
-			to -= 0.25 // or commands that touch would be one bar
+	// Slivers go on last, or the bar that follows one would cover it.
+	for _, slivers := range []bool{false, true} {
+		for _, p := range pieces {
+			from, to := s.position(p.from), s.position(p.to)
+			if f.theme.Mono && to-from > 2 {
+				to -= 0.25 // or commands that touch would be one bar
+			}
+			if to-from < 0.25 == slivers {
+				f.strip.Paint(from, to, p.color)
+			}
 		}
-		f.strip.Paint(from, to, p.color)
 	}
 	plot.Strip(f.strip)
 	f.shadeDense(plot, l, dense)

@@ -8,6 +8,7 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/timeline"
 	"clscope/internal/units"
 )
 
@@ -92,7 +93,7 @@ func (c *account) drawLine(a canvas.Area, name string, withShares bool) {
 	add := func(color canvas.Color, name string, share float64) {
 		longer := line.Add(color, " "+name+" ").Add(canvas.Text, units.Percent(share))
 		if full = full || longer.Width() > shares.W; !full {
-			line = longer.Add(canvas.Text, only(shares.W > 60, " "))
+			line = longer.Add(canvas.Text, only(shares.W > 50, " "))
 		}
 	}
 	for i, b := range ranked(*c) {
@@ -135,11 +136,15 @@ func (w *watch) drawAccounting(a canvas.Area, spare int) canvas.Area {
 
 func accountRemarks(theme *canvas.Theme, d analysis.DeviceTime, c analysis.Contention) canvas.Line {
 	lost, known := c.Lost()
+	who := "other processes"
+	if len(c.Neighbours) == 1 {
+		who = timeline.NeighbourName(c.Neighbours[0].Name, c.Neighbours[0].Rival)
+	}
 	switch {
 	case len(c.Neighbours) > 0 && c.Contended > 0 && !known:
-		return theme.Warn.Says("shared with " + cmp.Or(c.Neighbours[0].Name, "another process") + "; no quiet baseline, so time lost is unknown")
-	case lost > 0 && len(c.Neighbours) > 0:
-		return theme.Bad.Says("▚ about " + units.Duration(lost) + " lost to " + cmp.Or(c.Neighbours[0].Name, "another process"))
+		return theme.Warn.Says("shared with " + who + "; no quiet baseline, so time lost is unknown")
+	case lost > 0:
+		return theme.Bad.Says("▚ about " + units.Duration(lost) + " lost to " + who)
 	case d.Looking > 0:
 		return theme.Dim.Says("about " + units.Duration(d.Looking) + " is the cost of profiling")
 	}

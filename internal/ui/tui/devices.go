@@ -89,7 +89,7 @@ func (s *devicePicker) mouse(msg tea.MouseMsg) {
 func (s *devicePicker) draw(a canvas.Area) {
 	a = drawHeader(a, canvas.Text.Says("pick a device"), a.Dim.Says("a profiler for OpenCL queues"), nil)
 	problems := s.problems(a.Theme, min(a.W, pickerWidth)-6)
-	listHeight := max(len(s.devices)+3+len(problems), 7)
+	listHeight := max(deviceLines*len(s.devices)+2+len(problems), 7)
 	a = drawBanner(a, listHeight+detailHeight)
 	switch {
 	case s.cancel != nil:
@@ -101,33 +101,30 @@ func (s *devicePicker) draw(a canvas.Area) {
 	}
 	panel, details := a.CutTop(max(min(listHeight, a.H-2), a.H-detailHeight))
 	inside := panel.Panel("devices")
-	list, below := inside.CutTop(min(len(s.devices)+1, inside.H))
-	_, rows := list.CutTop(1)
-	first, _ := s.cursor.fit(rows, len(s.devices), 1)
-	_, indented := list.CutLeft(2)
-	s.table(a.Theme).Draw(indented, first)
-	s.cursor.highlight(rows, 1)
+	list, below := inside.CutTop(deviceLines * len(s.devices))
+	first, end := s.cursor.fit(list, len(s.devices), deviceLines)
+	for i, d := range s.devices[first:end] {
+		drawDeviceRow(list.Sub(2, i*deviceLines, list.W-3, deviceLines), d)
+	}
+	s.cursor.highlight(list, deviceLines)
 	below.Sub(2, 0, below.W, below.H).Lines(problems)
-	noteMore(panel, first, rows.H, len(s.devices))
+	noteMore(panel, first, end-first, len(s.devices))
 	drawDevice(details, s.chosen())
 }
 
-func (s *devicePicker) table(theme *canvas.Theme) *canvas.Table {
-	table := &canvas.Table{Columns: []canvas.Column{
-		{Title: "id"}, {Title: "device", Elastic: true, Min: 22}, {Title: "type"}, {Title: "platform", Elastic: true, Min: 12},
-		{Title: "memory", Right: true}, {Title: "driver", Elastic: true, Min: 8, Spare: 2}, {Title: "timer", Right: true, Spare: 1},
-	}}
-	for _, d := range s.devices {
-		kind := theme.Upload
-		if d.Type == "gpu" {
-			kind = theme.Good
-		}
-		table.Rows = append(table.Rows, []canvas.Line{
-			theme.Dim.Says(d.ID), canvas.Line{}.Bold(canvas.Text, d.Name), kind.Says(d.Type), canvas.Text.Says(d.Platform),
-			canvas.Text.Says(units.Bytes(d.MemoryBytes)), canvas.Text.Says(d.Driver), canvas.Text.Says(timerOf(d)),
-		})
+const deviceLines = 2
+
+func drawDeviceRow(a canvas.Area, d worker.Device) {
+	kind := a.Upload
+	if d.Type == "gpu" {
+		kind = a.Good
 	}
-	return table
+	a.Text(0, 0, d.ID, a.Dim.Ink())
+	_, a = a.CutLeft(5)
+	name, _ := a.CutLeft(a.Right(0, canvas.Line{}.Bold(kind, d.Type).Add(canvas.Text, fmt.Sprintf("%11s", units.Bytes(d.MemoryBytes)))) - 2)
+	name.Text(0, 0, d.Name, canvas.Text.Strong())
+	platform, _ := a.CutLeft(a.Right(1, a.Dim.Says("timer "+timerOf(d))) - 2)
+	platform.Text(0, 1, d.Platform+" · driver "+d.Driver, a.Dim.Ink())
 }
 
 func (s *devicePicker) problems(theme *canvas.Theme, width int) (lines []canvas.Line) {

@@ -34,10 +34,14 @@ func (w *watch) clockLines(theme *canvas.Theme) []clockRow {
 		}
 	}
 	for _, r := range w.readings() {
-		rows = append(rows, clockRow{name: r.Name, value: readingText(r), note: theme.Dim.Says("the workload's own figure")})
+		rows = append(rows, clockRow{name: r.Name, value: readingText(r), note: theme.Dim.Says("its own figure")})
 	}
 	for _, wait := range s.Waits {
-		note, parts := splitOf(theme, wait.Split, s.Wall)
+		_, parts := splitOf(theme, wait.Split, s.Wall)
+		note := theme.Dim.Says(units.Percent(float64(wait.Earlier)/float64(max(wait.Total(), 1))) + " for earlier work")
+		if wait.Unknown > wait.Total()/2 {
+			note = theme.Dim.Says("cannot be split")
+		}
 		rows = append(rows, clockRow{"in " + wait.Func.String(), units.Duration(wait.Total()), note, parts})
 	}
 	return rows

@@ -72,31 +72,38 @@ func (s *workloadPicker) draw(a canvas.Area) {
 	const nameWidth, knobsHeight = 17, 15
 	a = drawHeader(a, canvas.Text.Says("pick a workload"), a.Dim.Says("on ").Add(canvas.Text, s.device.Name), nil)
 	a = drawBanner(a, len(s.activities)+2+knobsHeight)
-	panel, details := a.CutTop(min(len(s.activities)+2, max(a.H*2/5, a.H-knobsHeight+3)))
+	// Where a line has no room for what each one shows, the details go beside them.
+	panel, details := a.CutLeft(nameWidth + 4)
+	if a.W >= 110 && a.H >= len(s.activities)+knobsHeight {
+		panel, details = a.CutTop(len(s.activities) + 2)
+	}
 	list := panel.Panel("workloads")
 	first, end := s.cursor.fit(list, len(s.activities), 1)
 	for y, item := range s.activities[first:end] {
 		list.Text(2, y, item.name, canvas.Text.Strong())
-		list.Text(nameWidth, y, item.shows, a.Dim.Ink())
+		list.Sub(nameWidth+1, y, list.W, 1).Text(0, 0, item.shows, a.Dim.Ink())
 	}
 	s.cursor.highlight(list, 1)
 	noteMore(panel, first, list.H, len(s.activities))
+	drawText(details, s.chosen().name, new(int), s.chosen().describe(a.Theme, textWidth(details)))
+}
 
-	item := s.chosen()
-	inside := details.Panel(item.name)
-	shows := canvas.Wrap(item.shows, inside.W, canvas.Text)
-	inside.Lines(shows)
+func (item activity) describe(theme *canvas.Theme, width int) []canvas.Line {
+	lines := canvas.Wrap(item.shows, width, canvas.Text)
 	if len(item.knobs) == 0 {
-		return
+		return lines
 	}
-	table := canvas.Table{Columns: []canvas.Column{
-		{Title: "knob"}, {Title: "default"}, {Title: "takes", Elastic: true, Min: 22, Spare: 1}, {Title: "sets", Elastic: true, Min: 50},
-	}}
+	nameWidth, valueWidth := 0, 0
 	for _, k := range item.knobs {
-		table.Rows = append(table.Rows, []canvas.Line{a.Warn.Says(k.Name), canvas.Text.Says(k.Default), canvas.Text.Says(k.Allowed()), a.Dim.Says(k.Help)})
+		nameWidth, valueWidth = max(nameWidth, len(k.Name)+2), max(valueWidth, len(k.Default)+2)
 	}
-	_, below := inside.CutTop(len(shows) + min(1, max(0, inside.H-len(shows)-len(table.Rows)-1)))
-	if table.Draw(below, 0); below.H-1 < len(table.Rows) {
-		details.Note(details.H-1, a.Dim.Says(fmt.Sprintf("and %d more", len(table.Rows)-max(0, below.H-1))))
+	lines = append(lines, nil)
+	for _, k := range item.knobs {
+		lead := theme.Warn.Says(fmt.Sprintf("%-*s", nameWidth, k.Name)).Add(canvas.Text, fmt.Sprintf("%-*s", valueWidth, k.Default))
+		for _, l := range canvas.Wrap(k.Help+only(width > 100, " ("+k.Allowed()+")"), width-lead.Width(), theme.Dim) {
+			lines = append(lines, append(lead, l...))
+			lead = canvas.Text.Says(strings.Repeat(" ", lead.Width()))
+		}
 	}
+	return lines
 }
