@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"clscope/internal/profiler/capture"
+	"clscope/internal/profiler/exchange"
 	"clscope/internal/profiler/wire"
 )
 
@@ -80,7 +81,10 @@ func openFormat(from *bufio.Reader) (Batches, error) {
 	case capture.Is(start):
 		return capture.NewReader(from)
 	}
-	return nil, errors.New("not a clscope capture")
+	if start, _ = from.Peek(exchange.SniffLen); exchange.IsIntercept(start) {
+		return exchange.NewInterceptReader(from), nil
+	}
+	return nil, errors.New("neither a clscope capture nor a JSON trace of the OpenCL Intercept Layer")
 }
 
 // Close releases an input that will not be loaded.
