@@ -1,0 +1,165 @@
+// Package diff compares two sides, each of one or more runs, as rows for a
+// screen, a text or JSON to format. A run gives one sample of each figure: its
+// launches share a clock speed, a memory layout and neighbours, so they are no
+// independent samples, however many there are.
+package diff
+
+import (
+	"fmt"
+	"time"
+
+	"clscope/internal/profiler/analysis"
+	"clscope/internal/profiler/trace"
+	"clscope/internal/units"
+)
+
+// Result is a comparison. Its texts may hold names from programs and drivers.
+type Result struct {
+	// Old and New name the runs of each side.
+	Old, New []string
+	// Changes are the differences in what ran, and on what. Show them first.
+	Changes  []Change
+	Sections []Section
+	// Notes say how far the rows can be trusted.
+	Notes []string
+
+	steady Row
+	unfit  string
+}
+
+// Section is a table. ID is "run", "buckets", "p50", "p99" or "total".
+type Section struct {
+	ID, Title string
+	Rows      []Row
+}
+
+// Compare needs at least one run a side.
+func Compare(before, after []Run) *Result {
+	s := sides{before, after}
+	r := s.result()
+	r.steady = s.row("steady state", Time, func(run *Run) (float64, bool) { return float64(run.steady()), true })
+	commands := s.row("commands", Count, func(run *Run) (float64, bool) { return float64(run.summary.Commands), true })
+	rows := []Row{
+		s.row("wall", Time, func(run *Run) (float64, bool) { return float64(run.summary.Wall), true }),
+		r.steady,
+		s.row("start-up", Time, func(run *Run) (float64, bool) { return float64(run.summary.Wall - run.steady()), true }),
+		commands,
+	}
+	if commands.Verdict != Noise {
+		rows = append(rows, s.perCommand())
+		r.Notes = append(r.Notes, "The sides ran different numbers of commands, so their totals compare only if they did the same work. "+
+			"For a built-in workload, fix the work with --set iterations=N.")
+	}
+	r.Sections = s.sections(rows, Time)
+	r.Notes = append(r.Notes, s.notes()...)
+	r.unfit = s.unfit()
+	return r
+}
+
+// AroundKnob compares a run before and after its last knob change, or returns
+// nil if there was none. The two lasted for different times, so buckets are
+// shares and there are no totals.
+func AroundKnob(t *trace.Trace, a *analysis.Analysis) *Result {
+	before, after := a.AroundLastKnob()
+	if before == nil {
+		return nil
+	}
+	s := sides{{NewRun("before", t, before)}, {NewRun("after", t, after)}}
+	r := s.result()
+	r.Changes = append([]Change{{What: "knob", New: after.Name}}, r.Changes...)
+	r.Sections = s.sections([]Row{s.perCommand()}, Share)
+	r.Notes = []string{fmt.Sprintf("%s before the change, and %s after it, of one run: run-to-run noise is unknown.",
+		units.Duration(before.Wall), units.Duration(after.Wall))}
+	return r
+}
+
+// sides are the old runs and the new.
+type sides [2][]Run
+
+func (s sides) result() *Result {
+	r := &Result{Changes: s.changes()}
+	for side, names := range [...]*[]string{&r.Old, &r.New} {
+		for i := range s[side] {
+			*names = append(*names, s[side][i].name)
+		}
+	}
+	return r
+}
+
+func (s sides) each(visit func(side int, run *Run)) {
+	for side, runs := range s {
+		for i := range runs {
+			visit(side, &runs[i])
+		}
+	}
+}
+
+func (s sides) perCommand() Row {
+	return s.row("steady state per command", Time, func(run *Run) (float64, bool) {
+		return float64(run.steady()) / float64(run.summary.Commands), run.summary.Commands > 0
+	})
+}
+
+func (s sides) sections(overall []Row, buckets Unit) []Section {
+	sections := []Section{{"run", "The run", overall}}
+	devices := 0
+	s.each(func(_ int, run *Run) { devices = max(devices, len(run.accounts)) })
+	for i := range devices {
+		title := "Where the time went"
+		if devices > 1 {
+			title += fmt.Sprintf(", device %d", i+1)
+		}
+		sections = append(sections, Section{"buckets", title, s.buckets(i, buckets)})
+	}
+	if shapes := s.pairShapes(); len(shapes) > 0 {
+		sections = append(sections,
+			Section{"p50", "Start to end, median", s.shapeRows(shapes, median)},
+			Section{"p99", "Start to end, 99th percentile", s.shapeRows(shapes, tail)})
+		if buckets == Time {
+			sections = append(sections, Section{"total", "Start to end, in all", s.shapeRows(shapes, total)})
+		}
+	}
+	kept := sections[:0]
+	for _, section := range sections {
+		if len(section.Rows) > 0 {
+			kept = append(kept, section)
+		}
+	}
+	return kept
+}
+
+func (s sides) buckets(device int, unit Unit) (rows []Row) {
+	for b := range analysis.Bucket(analysis.Buckets) {
+		row := s.row(b.String(), unit, func(run *Run) (float64, bool) {
+			if device >= len(run.accounts) {
+				return 0, false
+			}
+			times := run.accounts[device].Time
+			if unit == Share {
+				return times.Share(b), true
+			}
+			// Without stamps, no time can be booked to work; that is not none.
+			return float64(times[b]), times[b] > 0 || b > analysis.Dependency || b == analysis.Unknown || run.timed
+		})
+		if row.Old.Value > 0 || row.New.Value > 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// Gate returns an error if steady-state time grew by more than limit (0.1 is
+// 10 %) and by more than noise, or if the runs cannot show that it did not.
+func (r *Result) Gate(limit float64) error {
+	change, known := r.steady.Change()
+	switch {
+	case r.unfit != "":
+		return fmt.Errorf("steady-state time cannot be judged: %s", r.unfit)
+	case !known:
+		return fmt.Errorf("steady-state time cannot be judged: %s has none", r.Old[0])
+	case change > limit && (r.steady.Verdict != Noise || r.steady.Old.Runs+r.steady.New.Runs == 2):
+		return fmt.Errorf("steady-state time grew by %s, from %s to %s; the limit is %s", units.Percent(change),
+			units.Duration(time.Duration(r.steady.Old.Value)), units.Duration(time.Duration(r.steady.New.Value)), units.Percent(limit))
+	}
+	return nil
+}
