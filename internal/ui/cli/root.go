@@ -44,6 +44,7 @@ func Root() *cobra.Command {
 	root.AddCommand(
 		devicesCommand(),
 		workloadsCommand(),
+		runCommand(),
 		recordCommand(),
 		markCommand(),
 		reportCommand(),

@@ -19,6 +19,7 @@ import (
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/session"
 	"clscope/internal/ui/report"
+	"clscope/internal/ui/tui"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/worker"
 )
@@ -58,6 +59,9 @@ func (f *runFlags) run(cmd *cobra.Command, spec worker.Spec) (err error) {
 		return err
 	}
 	if spec.Device, err = worker.Select(platforms, f.device); err != nil {
+		if len(worker.Devices(platforms)) > 0 {
+			return usageError{err}
+		}
 		return err
 	}
 	recording := session.Options{Command: append([]string{"clscope"}, os.Args[1:]...)}
@@ -84,7 +88,17 @@ func (f *runFlags) run(cmd *cobra.Command, spec worker.Spec) (err error) {
 	return f.report(cmd.OutOrStdout(), run)
 }
 
-func runLive(*cobra.Command, worker.Spec, session.Options) error { return errors.ErrUnsupported }
+// runLive repeats a failure once the screen has gone, and exits with it.
+func runLive(cmd *cobra.Command, spec worker.Spec, recording session.Options) error {
+	options := tui.Options{Session: recording}
+	options.ASCII, _ = cmd.Flags().GetBool("ascii")
+	options.Theme, _ = cmd.Flags().GetString("theme")
+	run, err := tui.Run(cmd.Context(), spec, options)
+	if err != nil {
+		return err
+	}
+	return run.Wait()
+}
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
