@@ -99,6 +99,7 @@ func (l *loop) begin(job Job) error {
 	e := l.env
 	e.releaseJob()
 	l.job, l.status.Settings, l.status.Notes, l.status.Iterations = job, e.Settings, e.Notes, 0
+	l.status.Verified = nil
 	l.enter(WarmingUp)
 	job.Setup()
 	job.Step(0, 1)

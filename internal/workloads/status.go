@@ -24,8 +24,8 @@ type Status struct {
 	Settings Settings
 	// Iterations have been done with these settings.
 	Iterations int
-	// Verified is nil until a result has been checked, and stays nil for a
-	// user's kernel, which has no reference.
+	// Verified is nil until the result of these settings has been checked, and
+	// stays nil for a user's kernel, which has no reference.
 	Verified *bool
 	// Readings are what the program's own stopwatch and events tell it.
 	Readings []trace.Reading

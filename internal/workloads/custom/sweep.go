@@ -14,6 +14,8 @@ import (
 const (
 	// maxCandidates bounds a sweep, since some drivers compile for each size.
 	maxCandidates = 32
+	// maxGroup is the largest group tried; CPU drivers allow far more.
+	maxGroup = 1024
 	// A sweep makes at least minRounds, and more until its time is spent.
 	minRounds, maxRounds = 3, 31
 	sweepTime            = 2 * time.Second
@@ -115,7 +117,13 @@ func (l *launch) candidates() [][3]int {
 	if l.group.Required[0] != 0 {
 		return [][3]int{l.shape.Local}
 	}
-	dims, limit := l.shape.Dims(), max(1, min(l.group.Max, 1024))
+	dims, limit := l.shape.Dims(), max(1, min(l.group.Max, maxGroup))
+	for _, p := range l.params {
+		if p.Space == opencl.LocalSpace && p.buffer.bytes > 0 {
+			limit = max(1, min(limit, p.buffer.elements()))
+		}
+	}
+	bounded := l.tile[0] != 0 || limit < min(l.group.Max, maxGroup)
 	all := [][3]int{{}}
 	for d := range dims {
 		var longer [][3]int
@@ -147,7 +155,7 @@ func (l *launch) candidates() [][3]int {
 	if l.shape.Local[0] != 0 && !slices.Contains(all, l.shape.Local) {
 		all = append(all, l.shape.Local)
 	}
-	if l.tile[0] == 0 {
+	if !bounded {
 		all = slices.Insert(all, 0, [3]int{})
 	}
 	return all
