@@ -6,7 +6,7 @@ package diff
 
 import (
 	"fmt"
-	"time"
+	"slices"
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
@@ -37,18 +37,22 @@ type Section struct {
 func Compare(before, after []Run) *Result {
 	s := sides{before, after}
 	r := s.result()
-	r.steady = s.row("steady state", Time, func(run *Run) (float64, bool) { return float64(run.steady()), true })
+	r.steady = s.row("steady-state time", Time, func(run *Run) (float64, bool) { return float64(run.steady()), true })
 	commands := s.row("commands", Count, func(run *Run) (float64, bool) { return float64(run.summary.Commands), true })
 	rows := []Row{
-		s.row("wall", Time, func(run *Run) (float64, bool) { return float64(run.summary.Wall), true }),
+		s.row("wall time", Time, func(run *Run) (float64, bool) { return float64(run.summary.Wall), true }),
 		r.steady,
 		s.row("start-up", Time, func(run *Run) (float64, bool) { return float64(run.summary.Wall - run.steady()), true }),
 		commands,
 	}
-	if commands.Verdict != Noise {
+	if slices.ContainsFunc(slices.Concat(before, after), func(run Run) bool { return run.openEnded }) {
+		r.steady = s.perCommand()
+		rows = append(rows, r.steady)
+		r.Notes = append(r.Notes, "A workload that runs for a set time does less work when it is slower, so compare time per command, as --fail-over does. "+
+			"To compare totals, fix the work with --set iterations=N.")
+	} else if commands.Verdict != Noise {
 		rows = append(rows, s.perCommand())
-		r.Notes = append(r.Notes, "The sides ran different numbers of commands, so their totals compare only if they did the same work. "+
-			"For a built-in workload, fix the work with --set iterations=N.")
+		r.Notes = append(r.Notes, "The sides ran different numbers of commands, so their totals compare only if they did the same work.")
 	}
 	r.Sections = s.sections(rows, Time)
 	r.Notes = append(r.Notes, s.notes()...)
@@ -95,7 +99,7 @@ func (s sides) each(visit func(side int, run *Run)) {
 }
 
 func (s sides) perCommand() Row {
-	return s.row("steady state per command", Time, func(run *Run) (float64, bool) {
+	return s.row("steady-state time per command", Time, func(run *Run) (float64, bool) {
 		return float64(run.steady()) / float64(run.summary.Commands), run.summary.Commands > 0
 	})
 }
@@ -158,8 +162,8 @@ func (r *Result) Gate(limit float64) error {
 	case !known:
 		return fmt.Errorf("steady-state time cannot be judged: %s has none", r.Old[0])
 	case change > limit && (r.steady.Verdict != Noise || r.steady.Old.Runs+r.steady.New.Runs == 2):
-		return fmt.Errorf("steady-state time grew by %s, from %s to %s; the limit is %s", units.Percent(change),
-			units.Duration(time.Duration(r.steady.Old.Value)), units.Duration(time.Duration(r.steady.New.Value)), units.Percent(limit))
+		return fmt.Errorf("%s grew by %s, from %s to %s; the limit is %s", r.steady.Name, units.Percent(change),
+			r.steady.Old.Text(Time), r.steady.New.Text(Time), units.Percent(limit))
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"clscope/internal/profiler/analysis"
@@ -20,6 +22,8 @@ type Run struct {
 	facts    facts
 	// timed is set if any command has stamps.
 	timed bool
+	// openEnded is set for a workload that ran until it was stopped.
+	openEnded bool
 	// sample is as in trace.Source.
 	sample float64
 	// flaw says why its times are not those of a whole, sound run.
@@ -34,6 +38,10 @@ func NewRun(name string, t *trace.Trace, summary *analysis.Summary) Run {
 			r.accounts = append(r.accounts, account)
 			r.timed = r.timed || account.Device.Clock.Timed > 0
 		}
+	}
+	if t.Workload != nil {
+		_, err := strconv.Atoi(strings.ReplaceAll(t.Workload.Knobs["iterations"], ",", ""))
+		r.openEnded = err != nil
 	}
 	if len(t.Sources) > 0 {
 		r.sample = t.Sources[0].Sample

@@ -48,6 +48,8 @@ func Root() *cobra.Command {
 		recordCommand(),
 		markCommand(),
 		reportCommand(),
+		exportCommand(),
+		diffCommand(),
 	)
 	return root
 }
