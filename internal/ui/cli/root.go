@@ -47,10 +47,12 @@ func Root() *cobra.Command {
 		runCommand(),
 		recordCommand(),
 		markCommand(),
+		viewCommand(),
 		reportCommand(),
 		exportCommand(),
 		diffCommand(),
 	)
+	addScreen(root)
 	return root
 }
 

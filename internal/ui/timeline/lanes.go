@@ -16,8 +16,7 @@ const (
 	laneTrack
 	laneUntimed // a queue with no track
 	laneDepth
-	laneNeighbour
-	laneQuiet // a device with no neighbour to show
+	laneOthers
 )
 
 // lane is a row of the timeline.
@@ -25,13 +24,13 @@ type lane struct {
 	kind laneKind
 	name string
 	// opens is set on the first lane of a thread, a queue or a device's others.
-	opens     bool
-	thread    *trace.Thread
-	queue     *trace.Queue
-	track     *trace.Track
-	device    *trace.Device
-	neighbour *trace.Neighbour
-	at        canvas.Rect
+	opens  bool
+	thread *trace.Thread
+	queue  *trace.Queue
+	track  *trace.Track
+	device *trace.Device
+	others []presence
+	at     canvas.Rect
 }
 
 func (l *lane) spans() *trace.Lane {
@@ -57,8 +56,6 @@ const (
 	steadyThreads = 2
 	steadyQueues  = 4
 	steadyTracks  = 3
-	// maxNeighbours is how many are drawn for a device, the busiest first.
-	maxNeighbours = 3
 )
 
 func (f frame) busy(l *trace.Lane) bool {
@@ -127,19 +124,21 @@ func (f frame) appendQueue(lanes []lane, q *trace.Queue) []lane {
 	return append(lanes, lane{kind: laneDepth, queue: q})
 }
 
+// appendOthers gives strangers one lane however many come and go, which holds the
+// layout still, and the rival its own.
 func (f frame) appendOthers(lanes []lane, d *trace.Device) []lane {
-	active := f.activeNeighbours(d)
-	if len(active) == 0 {
-		return append(lanes, lane{kind: laneQuiet, name: "others", opens: true, device: d})
-	}
-	for i, n := range active[:min(len(active), maxNeighbours)] {
-		name := "others"
-		if n.Rival {
-			name = "rival"
+	var strangers, rivals []presence
+	for _, p := range f.present(d) {
+		if p.Rival {
+			rivals = append(rivals, p)
+		} else {
+			strangers = append(strangers, p)
 		}
-		lanes = append(lanes, lane{kind: laneNeighbour, name: name, opens: i == 0, device: d, neighbour: n})
 	}
-	return lanes
+	if len(rivals) > 0 {
+		lanes = append(lanes, lane{kind: laneOthers, name: "rival", opens: true, device: d, others: rivals})
+	}
+	return append(lanes, lane{kind: laneOthers, name: "others", opens: len(rivals) == 0, device: d, others: strangers})
 }
 
 // laneSizes is one way to spend the lines.
@@ -149,9 +148,9 @@ func (s laneSizes) of(l *lane) int {
 	switch l.kind {
 	case laneDepth:
 		return s.depth
-	case laneNeighbour:
+	case laneOthers:
 		return s.others
-	case laneQuiet, laneUntimed:
+	case laneUntimed:
 		return 1
 	}
 	return s.bar
@@ -174,10 +173,11 @@ func fitLanes(lanes []lane, wanted, room int) ([]lane, laneSizes) {
 			return lanes, sizes
 		}
 	}
-	for _, kind := range []laneKind{laneQuiet, laneDepth} {
-		if len(lanes) > room {
-			lanes = slices.DeleteFunc(lanes, func(l lane) bool { return l.kind == kind })
-		}
+	if len(lanes) > room {
+		lanes = slices.DeleteFunc(lanes, func(l lane) bool { return l.kind == laneOthers && len(l.others) == 0 })
+	}
+	if len(lanes) > room {
+		lanes = slices.DeleteFunc(lanes, func(l lane) bool { return l.kind == laneDepth })
 	}
 	return lanes, laneSizes{1, 1, 1, 0}
 }
@@ -206,10 +206,8 @@ func (f frame) drawLanes(a canvas.Area, wanted int) (used, hidden int) {
 			plot.Text(0, 0, untimedReason(l.queue), f.theme.Dim.Ink())
 		case laneDepth:
 			f.drawDepth(label, plot, l.queue)
-		case laneNeighbour:
-			f.drawNeighbour(plot, l.device, l.neighbour)
-		case laneQuiet:
-			plot.Text(0, 0, f.quietReason(l.device), f.theme.Dim.Ink())
+		case laneOthers:
+			f.drawOthers(plot, l.device, l.others)
 		}
 	}
 	return used, hidden

@@ -90,7 +90,7 @@ func callNames(c *trace.Call) []string {
 		word = "free"
 	case role == trace.RoleBuild:
 		word = "build"
-	case c.Func == trace.FuncWaitForEvents:
+	case role == trace.RoleWait:
 		word = "wait"
 	}
 	return []string{name, short, word}

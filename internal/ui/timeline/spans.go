@@ -133,8 +133,8 @@ func (f frame) appendCall(pieces []piece, p piece, call *trace.Call, i int64) []
 	shape := f.trace.Shape(c)
 	own := piece{from: c.Start, to: min(c.End, p.to), names: named(shape.Name+": copying", "copying", shape.Name)}
 	own.color = p.color.Mix(KindColor(f.theme, shape.Kind), 0.55)
-	after := piece{from: own.to, to: p.to, color: p.color, texture: p.texture, names: named("returning")}
-	p.to, p.names = c.Start, named(call.Func.String()+": waiting", shape.Name+": waiting", "waiting")
+	after := piece{from: own.to, to: p.to, color: p.color, texture: p.texture, names: named("returning", "")}
+	p.to, p.names = c.Start, named(call.Func.String()+": waiting", shape.Name+": waiting", "waiting", "wait")
 	return append(pieces, p, after, own)
 }
 
@@ -180,12 +180,12 @@ func (f frame) drawLabel(plot canvas.Area, p piece) {
 	names, y := p.names(), (bar.H-1)/2
 	name := names[len(names)-1]
 	for _, longer := range names {
-		if canvas.Width(longer)+2 <= bar.W {
+		if canvas.Width(longer)+min(2, bar.W/8) <= bar.W {
 			name = longer
 			break
 		}
 	}
-	if w := canvas.Width(name); w <= bar.W || bar.W >= 4 {
+	if w := canvas.Width(name); w <= bar.W || bar.W >= 5 {
 		bar.Text(max(0, (bar.W-w)/2), y, name, style)
 	}
 	if bar.H > 1 {

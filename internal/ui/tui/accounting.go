@@ -16,7 +16,7 @@ const accountingTitle = "where the time went"
 
 func bucketColor(t *canvas.Theme, b analysis.Bucket) canvas.Color {
 	return [analysis.Buckets]canvas.Color{
-		analysis.Kernel: t.Kernel, analysis.Transfer: t.Upload, analysis.Unknown: t.Border,
+		analysis.Kernel: t.Kernel, analysis.Transfer: t.Upload, analysis.Unknown: t.Dim,
 		analysis.FirstUse: t.Download.Mix(t.Bad, 0.5), analysis.Unflushed: t.Warn.Mix(t.Good, 0.4), analysis.Launch: t.Enqueue,
 		analysis.Dependency: t.Download, analysis.Upload: t.Other,
 		analysis.Setup: t.Setup.Mix(t.Wait, 0.45), analysis.Build: t.Setup.Mix(t.Download, 0.4), analysis.Alloc: t.Setup,
@@ -30,7 +30,7 @@ func bucketGlyph(t *canvas.Theme, b analysis.Bucket) rune {
 	switch {
 	case b == analysis.Unknown:
 		return '╱'
-	case !t.Mono || b == analysis.Kernel:
+	case !t.Mono && !t.ASCII || b == analysis.Kernel:
 		return 0
 	case b == analysis.Transfer:
 		return '▓'
@@ -46,9 +46,13 @@ func bucketGlyph(t *canvas.Theme, b analysis.Bucket) rune {
 func (c *account) parts(t *canvas.Theme, b analysis.Bucket) []canvas.Part {
 	total := float64(max(c.time.Total(), 1))
 	lost := min(c.excess[b], c.time[b])
+	var lostGlyph rune
+	if t.Mono || t.ASCII {
+		lostGlyph = '▚'
+	}
 	return []canvas.Part{
 		{Share: float64(c.time[b]-lost) / total, Color: bucketColor(t, b), Texture: bucketGlyph(t, b)},
-		{Share: float64(lost) / total, Color: t.Bad, Texture: '▚'},
+		{Share: float64(lost) / total, Color: t.Bad, Texture: lostGlyph},
 	}
 }
 

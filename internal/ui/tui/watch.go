@@ -98,6 +98,7 @@ func (w *watch) refresh(now time.Time) (changed bool, again time.Duration) {
 	over := w.run == nil || w.run.over()
 	if w.Err != nil && w.err == nil {
 		w.err = w.Err()
+		changed = changed || w.err != nil
 	}
 	seen := progress{version: w.Profile.Version()}
 	if w.output != nil {
