@@ -90,9 +90,8 @@ func (f *runFlags) run(cmd *cobra.Command, spec worker.Spec) (err error) {
 
 // runLive repeats a failure once the screen has gone, and exits with it.
 func runLive(cmd *cobra.Command, spec worker.Spec, recording session.Options) error {
-	options := tui.Options{Session: recording}
-	options.ASCII, _ = cmd.Flags().GetBool("ascii")
-	options.Theme, _ = cmd.Flags().GetString("theme")
+	options := screenOptions(cmd)
+	options.Session = recording
 	run, err := tui.Run(cmd.Context(), spec, options)
 	if err != nil {
 		return err
