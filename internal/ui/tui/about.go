@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
 	"clscope/internal/ui/timeline"
@@ -58,6 +56,9 @@ func (w *watch) messages(t *trace.Trace) (all []message) {
 	}
 	for _, notice := range t.Notices {
 		note(notice)
+	}
+	if w.run != nil && len(w.run.status.Notes) > 0 {
+		note("assumed: " + strings.Join(w.run.status.Notes, "; "))
 	}
 	return all
 }
@@ -112,16 +113,13 @@ func drawMessages(a canvas.Area, all []message, aboutKey int) canvas.Area {
 
 // aboutPage says where the data came from, and has every message in full.
 type aboutPage struct {
-	*watch
-	scroll int
+	scroller
+	watch *watch
 }
-
-func (p *aboutPage) bindings() []binding    { return section("about", scrollKeys(&p.scroll)...) }
-func (p *aboutPage) mouse(msg tea.MouseMsg) { p.scroll += wheel(msg) }
 
 func (p *aboutPage) draw(a canvas.Area) {
 	const nameWidth = 11
-	t, width := p.reading.Trace, textWidth(a)
+	t, width := p.watch.reading.Trace, textWidth(a)
 	var lines []canvas.Line
 	add := func(name, value string) {
 		for i, l := range canvas.Wrap(value, width-nameWidth, canvas.Text) {
@@ -130,7 +128,7 @@ func (p *aboutPage) draw(a canvas.Area) {
 			}
 		}
 	}
-	for _, m := range p.messages(t) {
+	for _, m := range p.watch.messages(t) {
 		lines = append(append(lines, canvas.Wrap(m.text, width, m.color(a.Theme))...), nil)
 	}
 	for _, s := range t.Sources {

@@ -3,8 +3,6 @@ package tui
 import (
 	"math"
 
-	tea "charm.land/bubbletea/v2"
-
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
@@ -14,17 +12,14 @@ import (
 
 // transfersPage plots bandwidth against size.
 type transfersPage struct {
-	*watch
-	scroll int
+	scroller
+	watch *watch
 }
 
-func (p *transfersPage) bindings() []binding    { return section("transfers", scrollKeys(&p.scroll)...) }
-func (p *transfersPage) mouse(msg tea.MouseMsg) { p.scroll += wheel(msg) }
-
 func (p *transfersPage) draw(a canvas.Area) {
-	device, _ := p.figures.deviceTime(p.device)
+	device, _ := p.watch.figures.deviceTime(p.watch.device)
 	var points []analysis.Bandwidth
-	for _, b := range p.figures.summary.Bandwidths {
+	for _, b := range p.watch.figures.summary.Bandwidths {
 		if b.Device == device.Device {
 			points = append(points, b)
 		}

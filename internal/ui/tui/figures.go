@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"slices"
 	"time"
 
 	"clscope/internal/profiler/analysis"
+	"clscope/internal/profiler/diff"
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/timeline"
@@ -22,12 +24,21 @@ type figures struct {
 	findings   []analysis.Finding
 	contention []analysis.Contention // by device
 	suspects   analysis.Suspects
+	// knobAt is the last change of knob, and aroundKnob is nil if there was none.
+	knobAt     trace.Time
+	aroundKnob *diff.Result
 }
 
 func figuresOf(v profile.View, now time.Time) figures {
 	f := figures{at: now, final: v.Analysis.Finished(), summary: v.Analysis.Summary(), findings: v.Findings()}
 	for _, d := range v.Trace.Devices {
 		f.contention = append(f.contention, v.Analysis.Contention(d))
+	}
+	for _, m := range slices.Backward(v.Trace.Marks) {
+		if m.Kind == trace.MarkKnob {
+			f.knobAt, f.aroundKnob = m.At, diff.AroundKnob(v.Trace, v.Analysis)
+			break
+		}
 	}
 	if v.Trace.Closed {
 		f.suspects = v.Analysis.Suspects()

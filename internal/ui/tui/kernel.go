@@ -1,28 +1,23 @@
 package tui
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"clscope/internal/ui/canvas"
 )
 
 // kernelPage is for a person's own kernel: what was assumed about it, its build
 // log if it failed, and the sweep of work-group sizes.
 type kernelPage struct {
-	*watch
-	scroll int
+	scroller
+	watch *watch
 }
-
-func (p *kernelPage) bindings() []binding    { return section("kernel", scrollKeys(&p.scroll)...) }
-func (p *kernelPage) mouse(msg tea.MouseMsg) { p.scroll += wheel(msg) }
 
 // everywhere are the keys that work on every page.
 func (p *kernelPage) everywhere() []binding {
-	r := p.run
+	r := p.watch.run
 	if r.over() {
 		return nil
 	}
-	keys := []binding{on("g", "sweep work-group sizes", func() { p.turnTo("kernel"); r.run.Sweep() }, "g").hinted("sweep", 1)}
+	keys := []binding{on("g", "sweep work-group sizes", func() { p.watch.turnTo("kernel"); r.run.Sweep() }, "g").hinted("sweep", 1)}
 	if local, err := r.run.Workload().Knob("local"); err == nil && r.status.Sweep != nil && r.status.Sweep.Best != "" {
 		keys = append(keys, on("b", "use the best size", func() { r.set(local, r.status.Sweep.Best) }, "b"))
 	}
@@ -30,7 +25,7 @@ func (p *kernelPage) everywhere() []binding {
 }
 
 func (p *kernelPage) draw(a canvas.Area) {
-	status := p.run.status
+	status := p.watch.run.status
 	if status.Refused != "" {
 		drawText(a, "the change was refused; the last good kernel runs on", &p.scroll, canvas.Wrap(status.Refused, textWidth(a), canvas.Text))
 		return
@@ -49,10 +44,8 @@ func (p *kernelPage) draw(a canvas.Area) {
 
 // outputPage is all of a recorded program's output that is kept.
 type outputPage struct {
-	*watch
-	scroll int
+	scroller
+	watch *watch
 }
 
-func (p *outputPage) bindings() []binding    { return section("output", scrollKeys(&p.scroll)...) }
-func (p *outputPage) mouse(msg tea.MouseMsg) { p.scroll += wheel(msg) }
-func (p *outputPage) draw(a canvas.Area)     { drawOutput(a, p.output, &p.scroll) }
+func (p *outputPage) draw(a canvas.Area) { drawOutput(a, p.watch.output, &p.scroll) }

@@ -21,6 +21,8 @@ type runControl struct {
 	chosen int
 	// asked holds values that are not in use yet, so that quick presses add up.
 	asked workloads.Settings
+	// turned is set from a key until the change that it asked for is marked.
+	turned bool
 }
 
 func newRunControl(ui *app, run *worker.Run) *runControl {
@@ -64,7 +66,7 @@ func (r *runControl) set(k workloads.Knob, value string) {
 		r.ui.tell(r.ui.theme.Warn, err.Error())
 		return
 	}
-	if r.status.Refused == "" {
+	if r.turned = true; r.status.Refused == "" {
 		r.asked[k.Name] = value
 	}
 }

@@ -71,6 +71,9 @@ func newWatch(ui *app, s subject) *watch {
 		{name: "timeline", page: &timelinePage{watch: w}}, {name: "statistics", page: &statisticsPage{watch: w}},
 		{name: "transfers", page: &transfersPage{watch: w}}, {name: "findings", page: &findingsPage{watch: w}},
 	}
+	if s.run != nil {
+		w.tabs = append(w.tabs, compareTab(w))
+	}
 	switch {
 	case s.output != nil:
 		w.tabs = append(w.tabs, tab{name: "output", page: &outputPage{watch: w}})
@@ -79,6 +82,22 @@ func newWatch(ui *app, s subject) *watch {
 	}
 	w.tabs = append(w.tabs, tab{name: "about", page: &aboutPage{watch: w}})
 	return w
+}
+
+func compareTab(w *watch) tab { return tab{name: "compare", page: &comparePage{watch: w}} }
+
+// knobChanged gives a capture its page of before and after, and turns to that page
+// when a kernel's file was saved, since the person is then in an editor.
+func (w *watch) knobChanged() {
+	switch r := w.run; {
+	case r != nil:
+		if !r.turned && r.run.Spec().Kernel != nil {
+			w.turnTo("compare")
+		}
+		r.turned = len(r.asked) > 0
+	case !slices.ContainsFunc(w.tabs, func(t tab) bool { return t.name == "compare" }):
+		w.tabs = slices.Insert(w.tabs, len(w.tabs)-1, compareTab(w))
+	}
 }
 
 func (w *watch) with(act func(*trace.Trace)) { w.main.with(act) }
@@ -107,7 +126,11 @@ func (w *watch) refresh(now time.Time) (changed bool, again time.Duration) {
 	w.Profile.Read(func(v profile.View) {
 		due := now.Sub(w.figures.at) >= figuresEvery || v.Analysis.Finished()
 		if due && (!w.figures.final || seen.version != w.seen.version) {
+			before := w.figures.knobAt
 			w.figures, changed = figuresOf(v, now), true
+			if w.figures.knobAt != before {
+				w.knobChanged()
+			}
 		}
 		w.view.Advance(v.Trace, now)
 	})

@@ -80,6 +80,12 @@ func drawText(panel canvas.Area, title string, scroll *int, lines []canvas.Line)
 // textWidth is how wide the inside of a panel is.
 func textWidth(panel canvas.Area) int { return panel.W - 4 }
 
+// scroller is the keys and the wheel of anything that only scrolls.
+type scroller struct{ scroll int }
+
+func (s *scroller) mouse(msg tea.MouseMsg) { s.scroll += wheel(msg) }
+func (s *scroller) bindings() []binding    { return section("reading", scrollKeys(&s.scroll)...) }
+
 func scrollKeys(scroll *int) []binding {
 	return []binding{
 		either("↑↓", "scroll", func(d int) { *scroll += d }, "up", "down", "k", "j").hinted("scroll", 1),
