@@ -167,6 +167,7 @@ func (a *Analysis) sweepTo(to trace.Time) {
 		a.phases.current.extend(a.now, to)
 	} else {
 		a.phases.current.leftOut[a.cover.why] += to.Sub(a.now)
+		a.cover.skip(a.now, to)
 	}
 	a.now = to
 }

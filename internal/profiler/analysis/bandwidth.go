@@ -15,6 +15,10 @@ const (
 	fastestLink = 1000e9
 )
 
+// quickestMap is less than any copy over a link takes. NVIDIA stamps a map or
+// unmap that copies nothing at about 640 ns, whatever its size.
+const quickestMap = 800 * time.Nanosecond
+
 // Rate is how fast a command moved its bytes.
 type Rate struct {
 	// BytesPerSecond is 0 if unknown, and for ZeroCopy.
@@ -36,7 +40,7 @@ func RateOf(shape *trace.Shape, bytes uint64, running time.Duration) Rate {
 			return Rate{ZeroCopy: true}
 		}
 	default:
-		if rate > fastestMap || d != nil && d.Type != 0 && !d.Discrete() {
+		if rate > fastestMap || running < quickestMap || d != nil && d.Type != 0 && !d.Discrete() {
 			return Rate{ZeroCopy: true}
 		}
 	}
@@ -46,26 +50,13 @@ func RateOf(shape *trace.Shape, bytes uint64, running time.Duration) Rate {
 	return Rate{BytesPerSecond: rate}
 }
 
-// Rate returns the shape's bytes over its running time.
-func (s *ShapeStats) Rate() Rate { return RateOf(&s.Shape, s.timedBytes, s.Exec().Total) }
-
-// Rate returns the bytes over the running time of the shapes that copy data. It
-// is zero-copy if no shape does and some shape is.
-func (g *Group) Rate() (rate Rate) {
-	var bytes uint64
-	var running time.Duration
-	for i := range g.Shapes {
-		s := &g.Shapes[i]
-		own := s.Rate()
-		rate.ZeroCopy = rate.ZeroCopy || own.ZeroCopy
-		if own.BytesPerSecond > 0 {
-			bytes, running = bytes+s.timedBytes, running+s.Exec().Total
-		}
+// Rate returns the bytes over the running time of the commands that copied
+// data. It is zero-copy if none did and some command was.
+func (s *Stats) Rate() Rate {
+	if s.copying > 0 {
+		return Rate{BytesPerSecond: float64(s.copied) / s.copying.Seconds()}
 	}
-	if running > 0 {
-		return Rate{BytesPerSecond: float64(bytes) / running.Seconds()}
-	}
-	return rate
+	return Rate{ZeroCopy: s.zeroCopy}
 }
 
 // Bandwidth is a point on the curve of bandwidth against size.
@@ -75,6 +66,7 @@ type Bandwidth struct {
 	// Pinned is set if the host side was memory that the driver allocated.
 	Pinned bool
 	// Bytes is the size of each of Count commands. Rate is at their median time.
+	// A size has a second point if some of its commands were zero-copy.
 	Bytes uint64
 	Count int64
 	Rate

@@ -76,11 +76,12 @@ func (a *Analysis) takeCommand(s *Step, counted bool) {
 	d := queue.device
 	queue.done.include(completionOf(s.ID, c, s.Shape, s.Ready))
 	lone := !s.Ready.Held && d.busyTo <= s.Ready.At
+	idle := max(0, c.Start.Or(0).Sub(d.busyTo))
 	a.addCommand(d, s)
 	if !counted {
 		return
 	}
-	a.phases.count(t, s, d.slot)
+	a.phases.count(t, s, d.slot, idle)
 	if c.State == trace.InFlight {
 		a.suspect(s)
 	} else if c.Timed() && !s.Shape.Kind.Orders() {

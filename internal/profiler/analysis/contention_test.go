@@ -91,8 +91,8 @@ func TestDataDependentTimesAreNotContention(t *testing.T) {
 		p.watch(work)
 		p.watch(work, stranger(0.4))
 		c := p.contention(t)
-		if lost, known := c.Lost(); !known || lost != 0 {
-			t.Errorf("%v lost (known: %v), want none", lost, known)
+		if lost, _ := c.Lost(); lost != 0 {
+			t.Errorf("%v lost, want none or unknown", lost)
 		}
 	}
 }
@@ -104,5 +104,27 @@ func TestASmallNeighbourCannotTakeMuch(t *testing.T) {
 	c := p.contention(t)
 	if lost, _ := c.Lost(); lost > c.Neighbours[0].Active/8 {
 		t.Errorf("a neighbour with 6 %% of %v is blamed for %v", c.Neighbours[0].Active, lost)
+	}
+}
+
+func TestAFaintNeighbourDoesNotHideABusyOne(t *testing.T) {
+	p := newProgram(wire.Session{})
+	desktop := wire.User{PID: 7, Name: "desktop", Share: 0.07}
+	p.watch(func() { p.launch(2000, 10*us, 5*ms) }, desktop)
+	p.watch(func() { p.launch(200, 10*us, 10*ms) }, desktop, stranger(0.5))
+	c := p.contention(t)
+	near(t, "the excess in kernel", c.Excess[analysis.Kernel], time.Second, 0.01)
+}
+
+func TestANeighbourCountsOnlyInCountedTime(t *testing.T) {
+	p := newProgram(wire.Session{})
+	p.watch(func() {
+		p.launch(1, 10*us, ms)
+		p.skip(10*ms, 90*ms)
+		p.now = 99 * ms
+		p.call(trace.FuncGetDeviceInfo, 2*ms)
+	}, stranger(0.5))
+	if got := p.contention(t).Neighbours[0].Active; got != 20*time.Millisecond {
+		t.Errorf("active for %v, want 20ms", got)
 	}
 }

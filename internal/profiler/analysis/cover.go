@@ -3,6 +3,7 @@ package analysis
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"clscope/internal/profiler/trace"
 )
@@ -29,6 +30,28 @@ type cover struct {
 
 	outOfRange, leftOut bool
 	why                 Omission
+	// skipped are the latest stretches that were left out.
+	skipped []trace.Usage
+}
+
+const maxSkipped = 4096
+
+func (c *cover) skip(from, to trace.Time) {
+	if n := len(c.skipped); n > 0 && c.skipped[n-1].To == from {
+		c.skipped[n-1].To = to
+		return
+	}
+	c.skipped = append(c.skipped[max(0, len(c.skipped)-maxSkipped):], trace.Usage{From: from, To: to})
+}
+
+// counted returns how much of a stretch was not left out.
+func (c *cover) counted(from, to trace.Time) time.Duration {
+	counted := to.Sub(from)
+	i := sort.Search(len(c.skipped), func(i int) bool { return c.skipped[i].To > from })
+	for ; i < len(c.skipped) && c.skipped[i].From < to; i++ {
+		counted -= min(to, c.skipped[i].To).Sub(max(from, c.skipped[i].From))
+	}
+	return counted
 }
 
 // process is what the analysis remembers of a process that has made a call.

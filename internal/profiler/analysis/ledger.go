@@ -22,8 +22,9 @@ const (
 	// usageMargin widens a neighbour's samples, whose edges are vague, so that
 	// contended commands stay out of the baseline.
 	usageMargin = 50 * time.Millisecond
-	// minShare is the use of a device below which neighbours count as idle.
-	minShare = 0.05
+	// minShare is the use of a device below which neighbours count as idle,
+	// and faintShare that below which they are booked apart from busy ones.
+	minShare, faintShare = 0.05, 0.15
 	// maxCells bounds the cells that wait, maxEpochs the settings whose books
 	// stay open, and maxTurns the turns of our own rival that are remembered.
 	maxCells, maxEpochs, maxTurns = 1 << 16, 16, 4096
@@ -43,6 +44,7 @@ type company uint8
 const (
 	alone     company = iota
 	unwatched         // nobody was looking, and our rival was off
+	faint             // strangers with a small share
 	strangers
 	ourRival
 
@@ -83,7 +85,7 @@ type cell struct {
 type book struct {
 	by [companies]moments
 	// plausible is the most that strangers of their size could have taken.
-	plausible float64
+	plausible [companies]float64
 }
 
 // ledger holds a device's cells and books.
@@ -189,10 +191,8 @@ func (a *Analysis) book(d *device, c *cell) {
 	}
 	with, share := a.companyOf(d.Device, c.from, c.to)
 	b.by[with].add(c.moments)
-	if with == strangers {
-		// Sources understate a share as often as not, hence the factor.
-		b.plausible += min(1, 2*share) * c.sum
-	}
+	// Sources may understate a share, hence the factor.
+	b.plausible[with] += min(1, 2*share) * c.sum
 }
 
 // companyOf also returns the strangers' share of the device.
@@ -214,8 +214,10 @@ func (a *Analysis) companyOf(d *trace.Device, from, to trace.Time) (with company
 		share += peak
 	}
 	switch w := &d.Watched; {
-	case share >= minShare:
+	case share >= faintShare:
 		return strangers, share
+	case share >= minShare:
+		return faint, share
 	case w.Source != "" && w.From <= from && to <= w.Until:
 		return alone, 0
 	}

@@ -24,13 +24,16 @@ type Stats struct {
 	// needs no stamps, and is what a stopwatch around a lone command shows.
 	Wall Distribution
 
-	timedBytes uint64
+	// copied and copying cover the timed commands that really moved data.
+	copied   uint64
+	copying  time.Duration
+	zeroCopy bool
 }
 
 // Exec is the time from start to end.
 func (s *Stats) Exec() *Distribution { return &s.Stages[trace.StageRunning] }
 
-func (s *Stats) add(t *trace.Trace, step *Step) {
+func (s *Stats) add(step *Step, bytes uint64, rate Rate) {
 	c := step.Command
 	s.Count++
 	if c.Status < 0 {
@@ -45,12 +48,10 @@ func (s *Stats) add(t *trace.Trace, step *Step) {
 	if step.Shape.Kind.Orders() {
 		return
 	}
-	if step.Shape.Kind != trace.KindKernel {
-		bytes := t.Bytes(c)
-		s.Bytes += bytes
-		if c.Timed() {
-			s.timedBytes += bytes
-		}
+	s.Bytes += bytes
+	s.zeroCopy = s.zeroCopy || rate.ZeroCopy
+	if rate.BytesPerSecond > 0 {
+		s.copied, s.copying = s.copied+bytes, s.copying+c.End.Sub(c.Start)
 	}
 	stamps := c.Stamps()
 	for i := range s.Stages {
@@ -64,7 +65,7 @@ func (s *Stats) merge(o *Stats) {
 	s.Count += o.Count
 	s.Failed += o.Failed
 	s.Bytes += o.Bytes
-	s.timedBytes += o.timedBytes
+	s.copied, s.copying, s.zeroCopy = s.copied+o.copied, s.copying+o.copying, s.zeroCopy || o.zeroCopy
 	s.InCalls += o.InCalls
 	s.Wall.Merge(&o.Wall)
 	for i := range s.Stages {

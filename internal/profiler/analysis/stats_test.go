@@ -38,6 +38,7 @@ func TestBandwidthKeepsPinnedApartAndKnowsZeroCopy(t *testing.T) {
 	move(trace.FuncEnqueueWriteBuffer, trace.Pinned, 20*ms)
 	move(trace.FuncEnqueueCopyBuffer, 0, 500*us)
 	move(trace.FuncEnqueueMapBuffer, 0, 100*us)
+	move(trace.FuncEnqueueMapBuffer, 0, 25*ms)
 	_, a := p.analyse(t)
 	var got []string
 	for _, b := range a.Summary().Bandwidths {
@@ -45,7 +46,10 @@ func TestBandwidthKeepsPinnedApartAndKnowsZeroCopy(t *testing.T) {
 	}
 	want := []string{
 		"write pinned=false 8 zero-copy=false", "write pinned=true 50 zero-copy=false",
-		"copy pinned=false 2000 zero-copy=false", "map pinned=false 0 zero-copy=true",
+		"copy pinned=false 2000 zero-copy=false", "map pinned=false 40 zero-copy=false", "map pinned=false 0 zero-copy=true",
+	}
+	if maps := &a.Summary().Groups[1]; maps.Rate().BytesPerSecond != 40e9 {
+		t.Errorf("the rate of %s is %v, want that of the one that copied", maps.Name, maps.Rate())
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)

@@ -48,9 +48,11 @@ type DeviceTime struct {
 	// each program's first build, first launches, and the final release of
 	// queues and contexts.
 	Time, Startup, Steady Times
+	// ClockError is the largest error of a timed command that was counted.
+	ClockError time.Duration
 	// Looking is how much of Steady is there only because we looked. It is 0
 	// unless that is a visible share. It is the recorder's own time on an idle
-	// device or, if LookingEstimated, NVIDIAEventCost for each command.
+	// device or, if LookingEstimated, up to NVIDIAEventCost for each command.
 	Looking          time.Duration
 	LookingEstimated bool
 }
@@ -144,11 +146,10 @@ func (a *Analysis) Account(d *trace.Device) DeviceTime {
 
 func (t *deviceTally) account(d *trace.Device) DeviceTime {
 	account := DeviceTime{Device: d, Commands: t.commands, Time: t.startup.Plus(t.steady), Startup: t.startup, Steady: t.steady}
+	account.ClockError = t.clockError
 	cost := t.recorder
 	if d != nil && strings.Contains(d.Platform, "NVIDIA") {
-		// Profiling costs nothing while it hides behind a busy device.
-		exposed := t.steady[Launch] + t.steady[Wakeup] + t.steady[API]
-		cost = max(cost, min(NVIDIAEventCost*time.Duration(t.watched), exposed))
+		cost = max(cost, min(t.eventCost, t.steady[Launch]+t.steady[Wakeup]+t.steady[API]))
 	}
 	if float64(cost) >= visibleShare*float64(t.steady.Total()) {
 		account.Looking, account.LookingEstimated = cost, cost > t.recorder

@@ -34,8 +34,10 @@ type tally struct {
 type deviceTally struct {
 	startup, steady Times
 	commands        int64
-	// watched counts the commands that are profiled only because we look.
-	watched int64
+	clockError      time.Duration
+	// eventCost is what our profiled events would have cost on NVIDIA. It hides
+	// behind a busy device, so each is charged no more than the idle time before it.
+	eventCost time.Duration
 	// recorder is how long the device idled while the recorder read stamps.
 	recorder time.Duration
 }
@@ -55,15 +57,22 @@ func (t *deviceTally) count(b Bucket, d time.Duration, startup bool, in trace.Fu
 func (t *deviceTally) add(o *deviceTally) {
 	t.startup, t.steady = t.startup.Plus(o.startup), t.steady.Plus(o.steady)
 	t.commands += o.commands
-	t.watched += o.watched
+	t.clockError = max(t.clockError, o.clockError)
+	t.eventCost += o.eventCost
 	t.recorder += o.recorder
 }
 
-// rowKey is a shape, and in its lowest bit whether host memory was pinned.
+// rowKey is a shape, above the bits that set its transfers apart.
 type rowKey uint32
 
-func (k rowKey) shape() trace.ShapeID { return trace.ShapeID(k >> 1) }
-func (k rowKey) pinned() bool         { return k&1 != 0 }
+const (
+	pinnedRow rowKey = 1 << iota
+	zeroCopyRow
+	rowsPerShape
+)
+
+func (k rowKey) shape() trace.ShapeID { return trace.ShapeID(k / rowsPerShape) }
+func (k rowKey) pinned() bool         { return k&pinnedRow != 0 }
 
 func newTally() *tally {
 	return &tally{from: trace.Unknown, to: trace.Unknown, rows: map[rowKey]*Stats{}}
@@ -131,7 +140,7 @@ func (t *tally) merge(o *tally, fine int) {
 		t.devices[i].add(o.device(i))
 	}
 	for key, row := range o.rows {
-		t.row(key, int(key) >= 2*fine).merge(row)
+		t.row(key, int(key.shape()) >= fine).merge(row)
 	}
 	for _, w := range o.waits {
 		total := t.waitsOf(w.Func)
@@ -153,7 +162,7 @@ type phases struct {
 	merged int
 	rows   int // in kept
 	// recent spares most commands a look into current's map.
-	recent [64]struct {
+	recent [128]struct {
 		key   rowKey
 		tally *tally
 		row   *Stats
@@ -192,16 +201,31 @@ func (p *phases) retire(i int) {
 	p.kept = slices.Delete(p.kept, i, i+1)
 }
 
-func (p *phases) count(t *trace.Trace, s *Step, slot int) {
+// count takes a command before which its device had been idle for so long.
+func (p *phases) count(t *trace.Trace, s *Step, slot int, idle time.Duration) {
 	c, tally := s.Command, p.current
+	device := &tally.devices[slot]
 	tally.commands++
-	tally.devices[slot].commands++
-	if c.Timed() && (!s.Queue.OwnProfiling || c.Flags&trace.HasEvent == 0) {
-		tally.devices[slot].watched++
+	device.commands++
+	if c.Timed() && !s.Shape.Kind.Orders() {
+		device.clockError = max(device.clockError, time.Duration(c.ClockErrorNS))
+		if !s.Queue.OwnProfiling || c.Flags&trace.HasEvent == 0 {
+			device.eventCost += min(idle, NVIDIAEventCost)
+		}
 	}
-	key := rowKey(c.Shape) << 1
-	if c.Flags&trace.Pinned != 0 {
-		key |= 1
+	key := rowKey(c.Shape) * rowsPerShape
+	var bytes uint64
+	var rate Rate
+	if s.Shape.Kind.Moves() {
+		if bytes = t.Bytes(c); c.Timed() {
+			rate = RateOf(s.Shape, bytes, c.End.Sub(c.Start))
+		}
+		if c.Flags&trace.Pinned != 0 {
+			key |= pinnedRow
+		}
+		if rate.ZeroCopy {
+			key |= zeroCopyRow
+		}
 	}
 	recent := &p.recent[int(key)%len(p.recent)]
 	if recent.tally != tally || recent.key != key {
@@ -209,5 +233,5 @@ func (p *phases) count(t *trace.Trace, s *Step, slot int) {
 		recent.key, recent.tally, recent.row = key, tally, tally.row(key, p.rows+len(tally.rows) >= fineRows)
 		p.rows += len(tally.rows)
 	}
-	recent.row.add(t, s)
+	recent.row.add(s, bytes, rate)
 }

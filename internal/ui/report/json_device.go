@@ -73,12 +73,15 @@ func deviceOf(t *trace.Trace, a *analysis.Analysis, account *analysis.DeviceTime
 	d := account.Device
 	c := a.Contention(d)
 	lost, known := c.Lost()
-	mapped := clockIsOurs(t, d)
+	mapped, clockError := clockIsOurs(t, d), account.ClockError
+	if account.Commands == 0 {
+		clockError = d.Clock.MaxError
+	}
 	return jsonDevice{
 		jsonAccount: accountOf(account),
 		Platform:    given(d.Platform), Type: when(d.Type != 0, d.Type.String()), Driver: given(d.Driver),
 		Stamps:     d.Clock.Verdict(),
-		ClockError: when(mapped, d.Clock.MaxError), ClockScale: when(mapped, d.Clock.Scale),
+		ClockError: when(mapped, clockError), ClockScale: when(mapped, d.Clock.Scale),
 		Looking: when(account.Looking > 0, jsonLooking{account.Looking, account.LookingEstimated}),
 		Contention: jsonContention{
 			given(d.Watched.Source), given(d.Watched.Problem), when(known, lost),

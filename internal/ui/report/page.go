@@ -92,7 +92,7 @@ func (p *page) table(rows [][]string, leftAtEnd int) {
 			if sizes[i] == 0 {
 				continue
 			}
-			cell = ansi.Truncate(cell, sizes[i], "…")
+			cell = shorten(cell, sizes[i])
 			padding := strings.Repeat(" ", sizes[i]-ansi.StringWidth(cell))
 			if i == 0 || i >= len(sizes)-leftAtEnd {
 				line += "  " + cell + padding
@@ -102,6 +102,15 @@ func (p *page) table(rows [][]string, leftAtEnd int) {
 		}
 		p.line(line)
 	}
+}
+
+// shorten cuts between words where it can, so that no half of a figure is left.
+func shorten(text string, size int) string {
+	short := ansi.Truncate(text, size, "…")
+	if i := strings.LastIndexByte(short, ' '); short != text && i > len(short)/2 {
+		return short[:i] + " …"
+	}
+	return short
 }
 
 // bar draws a share of 1 in eighths of a cell.

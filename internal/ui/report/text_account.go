@@ -67,7 +67,7 @@ func (r *text) account(account *analysis.DeviceTime) {
 	} else if account.Looking > 0 {
 		r.paragraph("  looking   ", "The device idled for "+cost+" while clscope read stamps; that is in api. --sample avoids most of it.")
 	}
-	r.paragraph("  device    ", joined(" · ", d.Platform, d.Driver, r.stamps(d)))
+	r.paragraph("  device    ", joined(" · ", d.Platform, d.Driver, r.stamps(account)))
 }
 
 // deviceName numbers the devices where there are several.
@@ -146,14 +146,14 @@ func (r *text) buckets(times, startup analysis.Times) {
 	r.table(rows, 2)
 }
 
-func (r *text) stamps(d *trace.Device) string {
-	c := &d.Clock
+func (r *text) stamps(account *analysis.DeviceTime) string {
+	c := &account.Device.Clock
 	if c.Timed == 0 {
 		return "no usable stamps"
 	}
 	var clock, faulty, scale string
-	if clockIsOurs(r.trace, d) {
-		clock = "clock ±" + units.Duration(c.MaxError)
+	if clockIsOurs(r.trace, account.Device) {
+		clock = "clock ±" + units.Duration(account.ClockError)
 	}
 	if c.Sound < c.Judged {
 		faulty = fmt.Sprintf("faulty stamps on %s of %s", units.Count(c.Judged-c.Sound), units.Plural(c.Judged, "command"))
@@ -175,6 +175,9 @@ func (r *text) contention(d *trace.Device) string {
 	var who string
 	for _, n := range c.Neighbours[:min(len(c.Neighbours), maxNeighbours)] {
 		name := cmp.Or(n.Name, "another process")
+		if n.Rival {
+			name = "clscope's rival"
+		}
 		if n.PID != 0 {
 			name += fmt.Sprintf(" (pid %d)", n.PID)
 		}
@@ -185,7 +188,7 @@ func (r *text) contention(d *trace.Device) string {
 	}
 	switch lost, known := c.Lost(); {
 	case !known:
-		return who + ". The time lost is unknown: there is no quiet stretch to compare with."
+		return who + ". The time lost is unknown: no quiet stretch is steady enough to compare with."
 	case lost == 0:
 		return who + ". No slowdown was measured."
 	default:

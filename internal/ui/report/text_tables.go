@@ -124,7 +124,9 @@ func (r *text) bandwidths() {
 			if bySize[b.Bytes] == nil {
 				bySize[b.Bytes], sizes = []string{units.Bytes(b.Bytes), "", "", "", "", ""}, append(sizes, b.Bytes)
 			}
-			bySize[b.Bytes][1+column] = rateText(b.Rate)
+			if cell := &bySize[b.Bytes][1+column]; *cell == "" || !b.ZeroCopy {
+				*cell = rateText(b.Rate)
+			}
 		}
 		if len(sizes) <= maxShapes && !pinned {
 			continue
