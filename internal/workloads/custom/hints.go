@@ -3,6 +3,7 @@ package custom
 import (
 	"math/bits"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -187,6 +188,7 @@ const (
 	total  // all work-items
 	order  // n: all work-items in one dimension, and a side in more
 	offset // starts at 0
+	window // the side of a filter or a tile, which is small
 	other
 )
 
@@ -197,11 +199,13 @@ var roleNames = [...]*regexp.Regexp{
 	total:  regexp.MustCompile(`^(n|num)?(count|len|length|total|elements|elems|items|pixels|points|bodies|particles)$`),
 	order:  regexp.MustCompile(`^([mnk](dim|size)?|num|size|dim|order)$`),
 	offset: regexp.MustCompile(`offset|^(first|start|begin|base)$`),
+	window: regexp.MustCompile(`^(filter|kernel|mask|window|tile|block|group|local)(width|height|size|dim|rows|cols|w|h)$`),
 }
 
 func roleOf(name string) role {
 	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
-	for r, pattern := range roleNames {
+	// Last first, since filterWidth is a window and not a width.
+	for r, pattern := range slices.Backward(roleNames[:]) {
 		if pattern.MatchString(name) {
 			return role(r)
 		}

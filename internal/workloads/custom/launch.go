@@ -175,6 +175,8 @@ func (l *launch) assumeNumber(p *param) int {
 	switch {
 	case p.role == offset:
 		n = 0
+	case p.role == window:
+		n = 3
 	case p.role == other:
 	case p.role == total || p.role == order && dims == 1:
 		n = items

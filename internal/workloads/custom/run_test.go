@@ -112,8 +112,8 @@ func TestAssumptions(t *testing.T) {
 			[]string{"n=100"}, []string{"global: 100, from n", "a: 10,000 × float", "y: 100 × float"}},
 		{"#define T 8\nkernel void k(global int *p, int N) { local int t[T + 2][T + 2]; p[get_global_id(1) * N + get_global_id(0)] = 1; }",
 			nil, []string{"local: 8x8", "N: int 512"}},
-		{"typedef struct { int a; } S; kernel void other(global int *p) {}\n__attribute__((reqd_work_group_size(4,1,1))) kernel void k(global S *s, int offset) { s[get_global_id(0)].a = 1; }",
-			[]string{"s=2KiB"}, []string{"kernel: k, of other, k", "local: 4, which", "offset: int 0", "global: 8"}},
+		{"typedef struct { int a; } S; kernel void other(global int *p) {}\n__attribute__((reqd_work_group_size(4,1,1))) kernel void k(global S *s, int offset, int filter_width) { s[get_global_id(0)].a = 1; }",
+			[]string{"s=2KiB"}, []string{"kernel: k, of other, k", "local: 4, which", "offset: int 0", "filter_width: int 3", "global: 8"}},
 	} {
 		o := run(t, Spec{Path: folder(t, "k.cl", c.source), Args: c.args}, nil, nil)
 		for _, want := range c.want {
