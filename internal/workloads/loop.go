@@ -194,11 +194,11 @@ func (l *loop) change(set Settings, reason string) error {
 	maps.Copy(settings, l.Settings)
 	maps.Copy(settings, set)
 	l.status.Refused = ""
-	job, err := l.plan(settings)
-	if err != nil {
-		l.status.Refused = err.Error()
+	job, refusal := l.plan(settings)
+	if refusal != nil {
+		l.status.Refused = refusal.Error()
 		l.resume()
-		return nil
+		return l.env.Err()
 	}
 	if err := l.verify(); err != nil {
 		return err

@@ -76,9 +76,9 @@ func (j *transferJob) Step(_, _ int) int {
 		offset := 0
 		for i, size := range j.sizes {
 			began := time.Now()
-			j.upload(p, offset, p.sent[offset:][:size])
+			j.move(p, opencl.MapOverwrite, offset, size)
 			turned := time.Now()
-			j.download(p, offset, p.back[offset:][:size])
+			j.move(p, opencl.MapRead, offset, size)
 			if i == len(j.sizes)-1 {
 				j.env.Observe(p.memory+" upload", float64(size)/turned.Sub(began).Seconds(), "B/s")
 				j.env.Observe(p.memory+" download", float64(size)/time.Since(turned).Seconds(), "B/s")
@@ -89,28 +89,25 @@ func (j *transferJob) Step(_, _ int) int {
 	return 1
 }
 
-// upload and download include the copy through a mapping, so that all three
-// paths do the same job even where mapping moves nothing.
-func (j *transferJob) upload(p transferPath, offset int, data []byte) {
-	if p.memory != "mapped" {
-		j.queue.Write(p.buffer, offset, data, opencl.Blocking())
-		return
+// move includes the copy through a mapping, so that all three paths do the same
+// job even where mapping moves nothing. how is MapRead for a download.
+func (j *transferJob) move(p transferPath, how opencl.MapFlags, offset, size int) {
+	sent, back := p.sent[offset:][:size], p.back[offset:][:size]
+	switch {
+	case p.memory == "mapped":
+		mapped := j.queue.Map(p.buffer, how, offset, size)
+		if how == opencl.MapRead {
+			copy(back, mapped)
+		} else {
+			copy(mapped, sent)
+		}
+		j.queue.Unmap(p.buffer, mapped)
+		j.queue.Finish()
+	case how == opencl.MapRead:
+		j.queue.Read(p.buffer, offset, back, opencl.Blocking())
+	default:
+		j.queue.Write(p.buffer, offset, sent, opencl.Blocking())
 	}
-	mapped := j.queue.Map(p.buffer, opencl.MapOverwrite, offset, len(data))
-	copy(mapped, data)
-	j.queue.Unmap(p.buffer, mapped)
-	j.queue.Finish()
-}
-
-func (j *transferJob) download(p transferPath, offset int, data []byte) {
-	if p.memory != "mapped" {
-		j.queue.Read(p.buffer, offset, data, opencl.Blocking())
-		return
-	}
-	mapped := j.queue.Map(p.buffer, opencl.MapRead, offset, len(data))
-	copy(data, mapped)
-	j.queue.Unmap(p.buffer, mapped)
-	j.queue.Finish()
 }
 
 func (j *transferJob) Verify(int) error {

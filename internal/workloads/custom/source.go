@@ -157,6 +157,10 @@ var position = regexp.MustCompile(`([^\s:=]+):(\d+):(\d+)`)
 // quotes each line that the compiler did not.
 func (s *source) relocate(log string) string {
 	var out []string
+	quoted := map[string]bool{"": true}
+	for line := range strings.Lines(log) {
+		quoted[strings.TrimSpace(line)] = true
+	}
 	for line := range strings.SplitSeq(log, "\n") {
 		var quote string
 		out = append(out, position.ReplaceAllStringFunc(line, func(match string) string {
@@ -172,7 +176,7 @@ func (s *source) relocate(log string) string {
 			}
 			return fmt.Sprintf("%s:%d:%s", at.path, at.number, m[3])
 		}))
-		if !strings.Contains(log, quote) {
+		if !quoted[quote] {
 			out = append(out, "    "+quote)
 		}
 	}

@@ -165,7 +165,7 @@ func transfer(op operation, b *Buffer, offset int, host []byte) command {
 func (q *Queue) enqueue(cmd command, options []Option) error {
 	c := q.context
 	if c.err != nil {
-		return nil
+		return c.err
 	}
 	var into *Event
 	c.events = c.events[:0]
