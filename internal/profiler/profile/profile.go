@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"clscope/internal/profiler/analysis"
+	"clscope/internal/profiler/findings"
 	"clscope/internal/profiler/ingest"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/profiler/wire"
@@ -55,11 +56,11 @@ type Profile struct {
 type View struct {
 	Trace    *trace.Trace
 	Analysis *analysis.Analysis
-	// FINDINGS: add the set here, make it the observer in New, and list it in Findings.
+	findings *findings.Set
 }
 
 // Findings returns the findings so far, ranked.
-func (v View) Findings() []analysis.Finding { return nil }
+func (v View) Findings() []analysis.Finding { return v.findings.List(v.Analysis) }
 
 // New returns an empty profile.
 func New(options Options) *Profile {
@@ -68,8 +69,8 @@ func New(options Options) *Profile {
 		p.keep = KeepMost
 	}
 	t := p.builder.Trace()
-	p.view = View{Trace: t}
-	p.view.Analysis = analysis.New(t, analysis.Options{From: options.From, To: options.To})
+	p.view = View{Trace: t, findings: findings.New(t)}
+	p.view.Analysis = analysis.New(t, analysis.Options{From: options.From, To: options.To, Observer: p.view.findings})
 	p.followers = []Follower{p.view.Analysis}
 	if options.Follow != nil {
 		p.followers = append(p.followers, options.Follow(t))
