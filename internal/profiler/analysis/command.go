@@ -85,7 +85,7 @@ func (a *Analysis) takeCommand(s *Step, counted bool) {
 	if c.State == trace.InFlight {
 		a.suspect(s)
 	} else if c.Timed() && !s.Shape.Kind.Orders() {
-		if d.ledger.add(s, lone, a.rivals.epoch); len(d.ledger.cells) > 2*maxCells {
+		if d.ledger.add(s, lone, idle, a.rivals.epoch); len(d.ledger.cells) > 2*maxCells {
 			a.settleContention()
 		}
 	}

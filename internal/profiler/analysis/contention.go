@@ -11,10 +11,9 @@ import (
 const (
 	// minBaseline is the fewest quiet commands that make a baseline.
 	minBaseline = 3
-	// An excess is real if it is this many standard errors, and this part of
+	// A stranger's excess is real if it is this many standard errors, and this part of
 	// the baseline. A kernel whose time depends on its data has a large error.
-	// Our own rival needs less proof, as its turns do not follow the data.
-	strangerErrors, rivalErrors, minExcess = 3, 1.5, 0.02
+	minErrors, minExcess = 3, 0.02
 	// An excess that may be chance is taken as none up to maxDoubt of the
 	// contended time, and as unknown beyond.
 	maxDoubt = 0.05
@@ -32,7 +31,7 @@ type Contention struct {
 	// Known is false without a quiet baseline, and if nobody was watching.
 	Known bool
 	// Excess is the time lost, if Known. It lies inside Kernel, Transfer and
-	// Launch; the other buckets are 0.
+	// Launch, and on a CPU also Wakeup; the other buckets are 0.
 	Excess Times
 }
 
@@ -64,19 +63,19 @@ func (b *book) excess(of series, with company) (lost float64, known bool) {
 	if !ok || busy.n == 0 {
 		return 0, ok
 	}
-	each, errors := busy.mean()-quiet.mean(), float64(strangerErrors)
-	if with == ourRival {
-		errors = rivalErrors
-	}
-	switch {
+	switch each := busy.mean() - quiet.mean(); {
+	case with == ourRival:
+		// Its turns do not follow the data, so gains and losses by chance cancel out.
+		return each * busy.n, true
 	case each <= minExcess*quiet.mean():
 		return 0, true
-	case each <= errors*quiet.standardError(busy.n):
+	case each <= minErrors*quiet.standardError(busy.n):
 		return 0, each <= maxDoubt*busy.mean()
-	case with != ourRival && of >= 0:
+	case of >= 0:
 		return min(each*busy.n, b.plausible[with]), true
+	default:
+		return each * busy.n, true
 	}
-	return each * busy.n, true
 }
 
 // estimate sums up books, in nanoseconds.
@@ -92,6 +91,8 @@ func (e *estimate) add(t *trace.Trace, books map[series]*book) {
 		b, bucket, mixed := books[of], Launch, false
 		if of >= 0 {
 			bucket, mixed = bucketOfKind(t.Shapes[of].Kind), t.Shapes[of].Mixed
+		} else if of == wakeups {
+			bucket = Wakeup
 		}
 		for with := faint; with < companies; with++ {
 			e.contended[with] += b.by[with].sum
@@ -103,8 +104,33 @@ func (e *estimate) add(t *trace.Trace, books map[series]*book) {
 	}
 }
 
-// weighed sums over the companies, with faint ones counting for little.
-func weighed(by [companies]float64) float64 { return minShare*by[faint] + by[strangers] + by[ourRival] }
+// known reports whether enough of the contended time has a baseline.
+func (e *estimate) known() bool {
+	if e.covered[ourRival] > 0 && e.covered[ourRival] >= minCovered*e.contended[ourRival] {
+		return true
+	}
+	weighed := func(by [companies]float64) float64 { return minShare*by[faint] + by[strangers] + by[ourRival] }
+	return weighed(e.covered) >= minCovered*weighed(e.contended)
+}
+
+// excess fits the loss into a device's account.
+func (e *estimate) excess(account Times, running [2]float64) (excess Times) {
+	lost := e.lost
+	for b, sum := range running {
+		lost[b] *= min(1, float64(account[b])/max(sum, 1)) // commands that overlap lose the same time together
+	}
+	// A rival may also move time between buckets: a gain in one offsets the others.
+	var net, losses float64
+	for _, d := range lost {
+		net, losses = net+d, losses+max(d, 0)
+	}
+	for b, d := range lost {
+		if d > 0 && net > 0 {
+			excess[b] = min(time.Duration(d*net/losses), account[b])
+		}
+	}
+	return excess
+}
 
 // Contention estimates what other processes have cost a device so far.
 func (a *Analysis) Contention(d *trace.Device) Contention {
@@ -120,17 +146,11 @@ func (a *Analysis) Contention(d *trace.Device) Contention {
 	}
 	account := a.Account(d).Time
 	c.Contended = min(time.Duration(e.contended[faint]+e.contended[strangers]+e.contended[ourRival]), account.Total())
-	c.Known = weighed(e.covered) >= minCovered*weighed(e.contended)
-	if c.Contended == 0 {
+	if c.Known = e.known(); c.Contended == 0 {
 		c.Known = d.Watched.Source != "" && len(c.Neighbours) == 0
 	}
-	if !c.Known {
-		return c
+	if c.Known {
+		c.Excess = e.excess(account, l.running)
 	}
-	for _, b := range [...]Bucket{Kernel, Transfer} {
-		// Commands that overlap lose the same time together.
-		c.Excess[b] = time.Duration(e.lost[b] * min(1, float64(account[b])/max(l.running[b], 1)))
-	}
-	c.Excess[Launch] = min(time.Duration(e.lost[Launch]), account[Launch])
 	return c
 }

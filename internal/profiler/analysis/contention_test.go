@@ -7,6 +7,7 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
+	"clscope/internal/profiler/tracetest"
 	"clscope/internal/profiler/wire"
 )
 
@@ -105,6 +106,23 @@ func TestASmallNeighbourCannotTakeMuch(t *testing.T) {
 	if lost, _ := c.Lost(); lost > c.Neighbours[0].Active/8 {
 		t.Errorf("a neighbour with 6 %% of %v is blamed for %v", c.Neighbours[0].Active, lost)
 	}
+}
+
+func TestOnACPUARivalAlsoDelaysTheWaitingThread(t *testing.T) {
+	p, info := &program{Script: tracetest.New(), now: ms}, tracetest.GPU()
+	info.Type = trace.DeviceCPU
+	p.open(info)
+	p.launch(100, 10*us, ms)
+	p.now += 10 * ms
+	p.Mark(p.now, trace.MarkRivalOn, "")
+	for range 100 {
+		at := p.now
+		event := p.Begin(p.kernel, at, at+us)
+		p.now += us
+		p.call(trace.FuncFinish, 4*ms+14*us, p.queue)
+		endExactly(p.Script, event, [4]trace.Time{at, at, at + 10*us, at + 10*us + 2*ms}, p.now)
+	}
+	expect(t, p.contention(t).Excess, buckets{analysis.Kernel: 100 * ms, analysis.Launch: 0, analysis.Wakeup: 200 * ms})
 }
 
 func TestAFaintNeighbourDoesNotHideABusyOne(t *testing.T) {

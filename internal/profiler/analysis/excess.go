@@ -31,7 +31,7 @@ func (a *Analysis) Excess(id trace.CommandID) (running, waiting time.Duration) {
 		if b == nil || with < faint {
 			return 0
 		}
-		if lost, _ := b.excess(of, with); lost == 0 {
+		if lost, _ := b.excess(of, with); lost <= minExcess*b.by[with].sum {
 			return 0
 		}
 		quiet, _ := b.baseline(with)

@@ -36,6 +36,7 @@ type series int32
 const (
 	loneLatency   series = -1 // on an idle device
 	queuedLatency series = -2 // behind another command
+	wakeups       series = -3 // on a CPU, where the waiting thread needs the device too
 )
 
 // company is who else was on the device.
@@ -92,7 +93,7 @@ type book struct {
 type ledger struct {
 	cells  []cell
 	booked int            // how many cells came before cells[0]
-	latest []latestSample // by series, from queuedLatency
+	latest []latestSample // by series, from wakeups
 	epochs []epochBooks
 	closed estimate // of the epochs that were dropped
 	// running is the sum of all running times, by Kernel and Transfer.
@@ -109,7 +110,8 @@ type epochBooks struct {
 	books map[series]*book
 }
 
-func (l *ledger) add(s *Step, lone bool, epoch int32) {
+// add takes a command before which the device had been idle for so long.
+func (l *ledger) add(s *Step, lone bool, idle time.Duration, epoch int32) {
 	c := s.Command
 	l.running[bucketOfKind(s.Shape.Kind)] += float64(c.End - c.Start)
 	if s.First {
@@ -123,7 +125,7 @@ func (l *ledger) add(s *Step, lone bool, epoch int32) {
 	if lone {
 		latency = loneLatency
 	}
-	l.sample(latency, c.Start.Add(-s.Latency), c.Start, epoch)
+	l.sample(latency, c.Start.Add(-min(s.Latency, idle)), c.Start, epoch)
 }
 
 func bucketOfKind(k trace.Kind) Bucket {
@@ -134,7 +136,7 @@ func bucketOfKind(k trace.Kind) Bucket {
 }
 
 func (l *ledger) sample(of series, from, to trace.Time, epoch int32) {
-	slot := int(of - queuedLatency)
+	slot := int(of - wakeups)
 	for len(l.latest) <= slot {
 		l.latest = append(l.latest, latestSample{})
 	}

@@ -185,6 +185,9 @@ func (a *Analysis) takeWait(s *Step, end trace.Time, counted bool) {
 				why = commandCause(done.last.Command(), c.Shape)
 			}
 			d.sweep.add(end.Add(-w.Wakeup), end, why.at(levelWakeup).in(w.Func))
+			if counted && d.Type&trace.DeviceCPU != 0 && d.busyTo <= end {
+				d.ledger.sample(wakeups, end.Add(-w.Wakeup), end, a.rivals.epoch)
+			}
 		}
 	}
 	if !counted {

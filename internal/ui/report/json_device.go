@@ -57,6 +57,7 @@ type jsonContention struct {
 	Kernel   *time.Duration `json:"kernel_ns"`
 	Transfer *time.Duration `json:"transfer_ns"`
 	Launch   *time.Duration `json:"launch_ns"`
+	Wakeup   *time.Duration `json:"wakeup_ns"`
 }
 
 type jsonNeighbour struct {
@@ -85,7 +86,8 @@ func deviceOf(t *trace.Trace, a *analysis.Analysis, account *analysis.DeviceTime
 		Looking: when(account.Looking > 0, jsonLooking{account.Looking, account.LookingEstimated}),
 		Contention: jsonContention{
 			given(d.Watched.Source), given(d.Watched.Problem), when(known, lost),
-			when(known, c.Excess[analysis.Kernel]), when(known, c.Excess[analysis.Transfer]), when(known, c.Excess[analysis.Launch]),
+			when(known, c.Excess[analysis.Kernel]), when(known, c.Excess[analysis.Transfer]),
+			when(known, c.Excess[analysis.Launch]), when(known, c.Excess[analysis.Wakeup]),
 		},
 		Neighbours: each(c.Neighbours, func(n *analysis.Presence) jsonNeighbour {
 			return jsonNeighbour{given(n.PID), given(n.Name), n.Rival, n.From, n.To, n.Active, when(n.Share >= 0, n.Share)}
