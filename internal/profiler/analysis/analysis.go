@@ -48,6 +48,7 @@ type Analysis struct {
 	changeAt trace.Time
 
 	suspects Suspects
+	overdue  []overdue
 	step     Step
 	wait     Wait
 }
@@ -85,6 +86,7 @@ func (a *Analysis) Advance() {
 	if a.began.Known() {
 		a.cover.rescan(t, a.now)
 		a.change()
+		a.followOverdue()
 	}
 	for step := range a.cursor.Steps() {
 		a.take(step)

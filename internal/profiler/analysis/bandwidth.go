@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"clscope/internal/profiler/trace"
+	"clscope/internal/units"
 )
 
 // No link to host memory comes near these rates, in bytes a second. A command
@@ -25,6 +26,17 @@ type Rate struct {
 	BytesPerSecond float64
 	// ZeroCopy means that no data moved.
 	ZeroCopy bool
+}
+
+// String gives "52.6 GB/s", "zero-copy", or "" if the rate is unknown.
+func (r Rate) String() string {
+	switch {
+	case r.ZeroCopy:
+		return "zero-copy"
+	case r.BytesPerSecond > 0:
+		return units.Bandwidth(r.BytesPerSecond)
+	}
+	return ""
 }
 
 // RateOf returns the rate of commands of a shape that ran for so long.

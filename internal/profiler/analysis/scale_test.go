@@ -75,6 +75,22 @@ func (p *program) live(t *testing.T, rounds int, work func()) (*trace.Trace, *an
 	return tr, a
 }
 
+func TestACommandThatOutlastsTheCursorStillHoldsItsDevice(t *testing.T) {
+	p := newProgram(wire.Session{})
+	p.Begin(p.kernel, p.now, p.now+us)
+	p.now += us
+	_, a := p.live(t, 8, func() {
+		for range 100_000 {
+			p.call(trace.FuncGetEventInfo, us)
+		}
+	})
+	s := a.Summary()
+	if s.Wall < 700*time.Millisecond {
+		t.Fatalf("the analysis stopped after %v", s.Wall)
+	}
+	expect(t, s.Devices[0].Time, buckets{analysis.Unknown: trace.Time(s.Wall)})
+}
+
 func heap() (bytes, allocations uint64) {
 	var m runtime.MemStats
 	runtime.GC()

@@ -32,7 +32,7 @@ func (r *text) commands() {
 	}
 	rows := [][]string{{"", "count", "total", "p50", "p99", "max", "rate"}}
 	row := func(name string, kind trace.Kind, s *analysis.Stats, rate analysis.Rate, comparable bool) {
-		cells := []string{name, units.Count(s.Count), "", "", "", "", rateText(rate)}
+		cells := []string{name, units.Count(s.Count), "", "", "", "", rate.String()}
 		d := s.Exec()
 		if !timed {
 			d = &s.Wall
@@ -97,16 +97,6 @@ func programOf(shape *trace.Shape) trace.Program {
 	return *shape.Kernel.Program
 }
 
-func rateText(rate analysis.Rate) string {
-	switch {
-	case rate.ZeroCopy:
-		return "zero-copy"
-	case rate.BytesPerSecond > 0:
-		return units.Bandwidth(rate.BytesPerSecond)
-	}
-	return ""
-}
-
 // bandwidths shows the rate against size, where the table of commands cannot:
 // with many sizes, or with pinned memory.
 func (r *text) bandwidths() {
@@ -125,7 +115,7 @@ func (r *text) bandwidths() {
 				bySize[b.Bytes], sizes = []string{units.Bytes(b.Bytes), "", "", "", "", ""}, append(sizes, b.Bytes)
 			}
 			if cell := &bySize[b.Bytes][1+column]; *cell == "" || !b.ZeroCopy {
-				*cell = rateText(b.Rate)
+				*cell = b.String()
 			}
 		}
 		if len(sizes) <= maxShapes && !pinned {
