@@ -6,6 +6,7 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"clscope/internal/profiler/analysis"
@@ -132,7 +133,15 @@ func (s sides) sections(overall []Row, buckets Unit) []Section {
 	return kept
 }
 
+// slight is the share of a run below which, without a test, a bucket's
+// difference counts as noise.
+const slight = 0.001
+
 func (s sides) buckets(device int, unit Unit) (rows []Row) {
+	whole := 1.0
+	if unit == Time {
+		whole = float64(s[0][0].summary.Wall)
+	}
 	for b := range analysis.Bucket(analysis.Buckets) {
 		row := s.row(b.String(), unit, func(run *Run) (float64, bool) {
 			if device >= len(run.accounts) {
@@ -145,6 +154,9 @@ func (s sides) buckets(device int, unit Unit) (rows []Row) {
 			// Without stamps, no time can be booked to work; that is not none.
 			return float64(times[b]), times[b] > 0 || b > analysis.Dependency || b == analysis.Unknown || run.timed
 		})
+		if row.Verdict == Unproven && math.Abs(row.New.Value-row.Old.Value) < slight*whole {
+			row.Verdict = Noise
+		}
 		if row.Old.Value > 0 || row.New.Value > 0 {
 			rows = append(rows, row)
 		}

@@ -58,7 +58,7 @@ type Row struct {
 }
 
 // negligible is the relative difference in a time below which, without a test,
-// it counts as noise: two runs of one program never agree better.
+// it counts as noise.
 const negligible = 0.02
 
 func (s sides) row(name string, unit Unit, value func(*Run) (float64, bool)) Row {

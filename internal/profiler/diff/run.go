@@ -10,7 +10,6 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
-	"clscope/internal/units"
 )
 
 // Run is what a comparison keeps of a trace, which can then be let go.
@@ -86,8 +85,8 @@ func (r *Run) deviceNumber(d *trace.Device) int {
 func (s sides) notes() (notes []string) {
 	switch m, n := len(s[0]), len(s[1]); {
 	case m == 1 && n == 1:
-		notes = append(notes, "With one capture a side, run-to-run noise is unknown: ~ marks only a difference under "+units.Percent(negligible)+
-			", or within the spread of a run's own launches. For a test, give 4 or more captures a side.")
+		notes = append(notes, "With one capture a side, run-to-run noise is unknown: ~ marks only a difference that is slight, "+
+			"or within the spread of a run's own launches. For a test, give 4 or more captures a side.")
 	case !testable(m, n):
 		notes = append(notes, fmt.Sprintf("%d and %d captures are too few to know run-to-run noise: ~ marks ranges that overlap. "+
 			"For a test, give 4 or more captures a side.", m, n))

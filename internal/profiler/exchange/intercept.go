@@ -115,8 +115,7 @@ func (r *InterceptReader) open() error {
 }
 
 func (f *imported) notices(standIns int) []string {
-	notices := []string{"Imported from the Intercept Layer, which keeps no wait lists, error codes, build options or raw stamps. " +
-		"It aligned the clocks itself, with an unknown error."}
+	notices := []string{"The Intercept Layer aligned these clocks itself, with an unknown error. It keeps no raw stamps or error codes."}
 	if !f.complete {
 		notices = append(notices, "The file is not closed: the program crashed, the file was cut, or the layer is older than 3.0.5. Its end may be missing.")
 	}

@@ -172,8 +172,8 @@ const queueCost = 256
 
 // queueNumber returns 0 for text that is none.
 func queueNumber(text string) uint32 {
-	n, _ := strconv.ParseUint(text, 10, 31)
-	if n >= math.MaxInt32 {
+	n, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
 		return 0
 	}
 	return uint32(n)
@@ -217,9 +217,7 @@ func (f *imported) command(p *importedProcess, id *uint64, forCall bool) int32 {
 		}
 		p.byID[*id] = i
 	}
-	f.commands = append(f.commands, importedCommand{
-		stream: p.stream, stamps: [4]trace.Time{trace.Unknown, trace.Unknown, trace.Unknown, trace.Unknown},
-	})
+	f.commands = append(f.commands, importedCommand{stream: p.stream, stamps: noStamps()})
 	return i
 }
 

@@ -16,6 +16,10 @@ const (
 	end
 )
 
+func noStamps() [4]trace.Time {
+	return [4]trace.Time{trace.Unknown, trace.Unknown, trace.Unknown, trace.Unknown}
+}
+
 // judge drops the stamps that cannot be true, and returns what to tell of them.
 func (f *imported) judge() (notices []string) {
 	var reversed, timed, fillers int
@@ -37,8 +41,7 @@ func (f *imported) judge() (notices []string) {
 	}
 	if fillers == timed && timed > 0 {
 		for i := range f.commands {
-			c := &f.commands[i]
-			c.stamps[submit], c.stamps[start], c.stamps[end], c.stamps[queued] = trace.Unknown, trace.Unknown, trace.Unknown, trace.Unknown
+			f.commands[i].stamps = noStamps()
 		}
 		notices = append(notices, "No command took more than 1 ns, so the driver's stamps are placeholders. They are not used.")
 	}
