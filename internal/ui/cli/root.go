@@ -51,6 +51,7 @@ func Root() *cobra.Command {
 		reportCommand(),
 		exportCommand(),
 		diffCommand(),
+		triageCommand(),
 	)
 	addScreen(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/triage"
 	"clscope/internal/workloads/worker"
 )
 
@@ -11,5 +12,6 @@ import (
 func childJobs() []child.Server {
 	return slices.Concat(
 		worker.Jobs(),
+		triage.Jobs(),
 	)
 }

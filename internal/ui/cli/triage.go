@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"clscope/internal/workloads/triage"
+	"clscope/internal/workloads/worker"
+)
+
+type triageFlags struct {
+	device, baseline, failOver, output string
+	all, force, json                   bool
+}
+
+func triageCommand() *cobra.Command {
+	var f triageFlags
+	cmd := &cobra.Command{
+		Use:   "triage",
+		Short: "Say in a few seconds whether a device is healthy",
+		Long: "Check a device's results, stamps, launches, transfers and peak rates, and print a one-screen card.\n" +
+			"A device that others are using is busy, and is left alone. The exit status is 1 if a device fails.",
+		Example: "  clscope triage\n" +
+			"  clscope triage --all -o good.json\n" +
+			"  clscope triage --all --baseline good.json",
+		Args: cobra.NoArgs,
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.device, "device", "", "the device, by `SEL` as in run (default: the first GPU, else the first device)")
+	flags.BoolVar(&f.all, "all", false, "check every device, one after another")
+	flags.BoolVar(&f.force, "force", false, "measure a device even if others are using it")
+	flags.StringVar(&f.baseline, "baseline", "", "compare with the card in `FILE`, and exit with 1 on a regression")
+	flags.StringVar(&f.failOver, "fail-over", "", "how far a rate may fall under the baseline, as a `PERCENT` (default: 10% to 40%, by figure and device)")
+	flags.StringVarP(&f.output, "output", "o", "", "also save the card as JSON in `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object, which can serve as a baseline")
+	cmd.MarkFlagsMutuallyExclusive("device", "all")
+	return cmd
+}
+
+func (f *triageFlags) run(cmd *cobra.Command, _ []string) error {
+	baseline, err := f.readBaseline(cmd)
+	if err != nil {
+		return err
+	}
+	ascii := screenOptions(cmd).ASCII
+	progress := triageProgress{w: cmd.ErrOrStderr()}
+	card, err := f.take(cmd, triage.Options{Force: f.force, Baseline: baseline, Progress: progress.show})
+	if progress.clear(); err != nil {
+		return err
+	}
+
+	var saved bytes.Buffer
+	if err := card.WriteJSON(&saved); err != nil {
+		return err
+	}
+	text := saved.String()
+	if !f.json {
+		text = cardText(card, ascii, isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	}
+	if _, err = io.WriteString(cmd.OutOrStdout(), text); err == nil && f.output != "" {
+		err = os.WriteFile(f.output, saved.Bytes(), 0o666)
+	}
+	if err == nil && card.Failed() {
+		return exitStatus(exitFailed)
+	}
+	return err
+}
+
+func (f *triageFlags) take(cmd *cobra.Command, options triage.Options) (*triage.Card, error) {
+	platforms, err := worker.ListDevices(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	if f.all {
+		return triage.All(cmd.Context(), platforms, options)
+	}
+	device, err := worker.Select(platforms, f.device)
+	if err != nil {
+		return nil, err
+	}
+	return triage.One(cmd.Context(), device, options)
+}
+
+// readBaseline returns nil if none was asked for. An empty name, as an unset
+// variable gives, must not pass for a check.
+func (f *triageFlags) readBaseline(cmd *cobra.Command) (b *triage.Baseline, err error) {
+	limited := cmd.Flags().Changed("fail-over")
+	switch asked := cmd.Flags().Changed("baseline"); {
+	case !asked && !limited:
+		return nil, nil
+	case f.baseline == "":
+		return nil, usageError{errors.New("a comparison needs --baseline FILE; save one with: clscope triage -o FILE")}
+	}
+	b = new(triage.Baseline)
+	if limited {
+		percent, err := strconv.ParseFloat(strings.TrimRight(f.failOver, "% "), 64)
+		if b.FailOver = percent / 100; err != nil || !(percent > 0 && percent < 100) {
+			return nil, usageError{fmt.Errorf("--fail-over %q is not a percentage between 0 and 100; try 10%%", f.failOver)}
+		}
+	}
+	b.Card, err = triage.ReadCard(f.baseline)
+	return b, err
+}
