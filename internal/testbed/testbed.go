@@ -47,7 +47,8 @@ func Driver(t testing.TB, name string) []string {
 	if devices == "" {
 		devices = "pthread"
 	}
-	return []string{"OCL_ICD_VENDORS=" + vendors, "POCL_DEVICES=" + devices, "RUSTICL_ENABLE=llvmpipe", "LP_CL=1"}
+	// Loaders other than ocl-icd need the slash.
+	return []string{"OCL_ICD_VENDORS=" + vendors + "/", "POCL_DEVICES=" + devices, "RUSTICL_ENABLE=llvmpipe", "LP_CL=1"}
 }
 
 func findLibrary(t testing.TB, name string) string {

@@ -85,6 +85,13 @@ func (m *Map) refit(samples []Sample, mayRescale bool) answer {
 		result = m.vote(fresh, subject, m.scale, false)
 		m.shunsQueued = result.share >= 0.8
 	}
+	// The clock may jump again among the voters: then those nearest decide.
+	for ahead := fresh[len(m.rejected):]; (result.share < 0.8 || !result.subjectAgrees) && len(ahead) >= 2*fewestToJump; {
+		ahead = ahead[:len(ahead)/2]
+		if near := m.vote(ahead, subject, m.scale, !m.shunsQueued); near.share == 1 {
+			result = near
+		}
+	}
 	if result.share < 0.6 || !result.subjectAgrees && m.segment != nil {
 		if len(fresh) >= jury {
 			m.resting = rest

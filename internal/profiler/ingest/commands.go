@@ -22,6 +22,9 @@ func (st *stream) enqueue(r wire.Record, at trace.Time) {
 	b, t := st.builder, st.builder.trace
 	th, call := st.enter(r, at, nil)
 	q := st.queue(r.Arg(wire.EnqueueQueue))
+	if call != nil && call.Func == trace.FuncExtension {
+		th.extension = st.kernels[r.Arg(wire.EnqueueKernel)]
+	}
 	if call == nil || q == nil || !b.within(int(t.Enqueued-t.Finished), MaxInFlight, "commands in flight") {
 		return
 	}
@@ -51,9 +54,6 @@ func (st *stream) enqueue(r wire.Record, at trace.Time) {
 		call.SetBlocks()
 	}
 	t.Describe(call, &trace.Detail{Command: th.open})
-	if kind == trace.KindUntraced {
-		t.Untraced[t.Shapes[e.Shape].Name]++
-	}
 }
 
 func split(words []uint64, n uint8) (head, rest []uint64) {

@@ -42,6 +42,8 @@ type thread struct {
 	id    uint32
 	// open is the command of the call that has not returned.
 	open trace.CommandID
+	// extension names that call, if it is an extension command.
+	extension *trace.Kernel
 }
 
 func newStream(s *Source, process *trace.Process) *stream {
@@ -141,7 +143,7 @@ func (st *stream) enter(r wire.Record, at trace.Time, args []uint64) (*thread, *
 	if th == nil {
 		return nil, nil
 	}
-	th.open = trace.NoCommand
+	th.open, th.extension = trace.NoCommand, nil
 	call := th.model.Enter(trace.Func(r.Header().Func()), at)
 	if call.Func.Role() == trace.RoleWait {
 		call.SetBlocks()
@@ -207,6 +209,9 @@ func (st *stream) leave(r wire.Record, at trace.Time) {
 		return
 	}
 	th.model.Leave(call, at, status(r.Arg(0)))
+	if th.extension != nil && call.Status == 0 {
+		t.Untraced[th.extension.Name]++
+	}
 	if c := t.Command(th.open); c != nil {
 		c.Return = max(call.End, c.Begin)
 		if call.Status != 0 && !c.Seen.Known() {

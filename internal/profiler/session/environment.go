@@ -24,7 +24,8 @@ const (
 // environment returns env with the recorder's ways in. Both are always offered,
 // since only the program knows which loader it will open; the recorder sees to
 // it that each call is recorded once.
-func environment(env []string, socket string, o Options) ([]string, error) {
+func environment(cmd *exec.Cmd, socket string, o Options) ([]string, error) {
+	env := cmd.Environ()
 	hostOnly := 0
 	if o.HostOnly {
 		hostOnly = 1
@@ -45,6 +46,9 @@ func environment(env []string, socket string, o Options) ([]string, error) {
 	// The last layer is the nearest to the program.
 	layers := strings.Join(append(without(lookup(env, "OPENCL_LAYERS"), outer), object), ":")
 	path := slices.Insert(without(lookup(env, "LD_LIBRARY_PATH"), filepath.Dir(outer)), 0, filepath.Dir(object))
+	if pinsLoader(cmd.Path) {
+		env = append(env, "LD_PRELOAD="+strings.TrimSpace(lookup(env, "LD_PRELOAD")+" "+object))
+	}
 	return append(env,
 		sessionVariable+"="+settings,
 		"CLSCOPE_LIBRARY="+object,

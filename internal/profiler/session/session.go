@@ -81,7 +81,7 @@ func Start(cmd *exec.Cmd, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cmd.Env, err = environment(cmd.Environ(), door.name, options); err != nil {
+	if cmd.Env, err = environment(cmd, door.name, options); err != nil {
 		door.close()
 		return nil, err
 	}
@@ -90,11 +90,13 @@ func Start(cmd *exec.Cmd, options Options) (*Session, error) {
 	}
 	s := &Session{options: options, cmd: cmd, door: door, exited: make(chan struct{}), stopped: make(chan struct{})}
 	s.describe()
+	s.open()
+	s.drain(false) // so that the capture opens, however soon we are killed
 	if err := cmd.Start(); err != nil {
 		door.close()
 		return nil, err
 	}
-	s.open()
+	s.watch.addOurs(cmd.Process.Pid)
 	go func() {
 		defer close(s.exited)
 		s.waitErr = cmd.Wait()
@@ -135,7 +137,7 @@ func (s *Session) open() {
 	if o.Output != nil {
 		s.output = newSink(o.Output, o.MaxSize, o.Streaming)
 	}
-	s.watch = newWatch(s, s.cmd.Process.Pid)
+	s.watch = newWatch(s)
 }
 
 // Profile returns what has been recorded; it grows until Close.

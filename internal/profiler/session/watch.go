@@ -33,10 +33,10 @@ type deviceName struct {
 	id     uint64
 }
 
-func newWatch(s *Session, pid int) *watch {
+func newWatch(s *Session) *watch {
 	return &watch{
 		session: s, stop: make(chan struct{}),
-		ours: map[int]bool{pid: true}, rivals: map[int]bool{}, names: map[trace.DeviceInfo][]deviceName{},
+		ours: map[int]bool{}, rivals: map[int]bool{}, names: map[trace.DeviceInfo][]deviceName{},
 	}
 }
 

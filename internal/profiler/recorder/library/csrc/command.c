@@ -49,7 +49,7 @@ struct operands {
 };
 
 static inline void launch_operands(struct operands *o, const struct request *r, const struct kernel *k) {
-  for (cl_uint d = 0; r->global && d < r->dimensions && d < 3; d++) {
+  for (cl_uint d = 0; r->global && r->dimensions <= 3 && d < r->dimensions; d++) {
     o->words[o->count++] = r->global[d];
     o->words[o->count++] = r->local ? r->local[d] : 0;
   }

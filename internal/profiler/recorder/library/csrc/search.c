@@ -83,11 +83,24 @@ static void *loader_in_runpaths(const Dl_serinfo *common) {
   return library;
 }
 
+/* The program's DT_RPATH is what every object searches before LD_LIBRARY_PATH. */
+static void *loader_in_rpath(const Dl_serinfo *common, const char *list) {
+  unsigned end = 0;
+  size_t length = list ? strcspn(list, ":;") : 0;
+  while (length && common && end < common->dls_cnt && strncmp(path_entry(common, end), list, length) != 0) end++;
+  void *library = NULL;
+  for (unsigned i = 0; common && end < common->dls_cnt && i < end && !library; i++)
+    library = loader_in(path_entry(common, i), strlen(path_entry(common, i)));
+  return library;
+}
+
 static void *loader_find(void) {
   void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
   Dl_serinfo *common = search_path(libc);
   const char *cached = secure_getenv("CLSCOPE_SYSTEM_LOADER"); /* the session reads the linker's cache for us */
-  void *library = loader_in_list(secure_getenv("LD_LIBRARY_PATH"));
+  const char *list = secure_getenv("LD_LIBRARY_PATH");
+  void *library = loader_in_rpath(common, list);
+  if (!library) library = loader_in_list(list);
   if (!library) library = loader_in_runpaths(common);
   if (!library && cached && *cached) library = loader_try(cached);
   if (!library) library = loader_in_path(common, NULL);

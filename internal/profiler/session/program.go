@@ -3,8 +3,8 @@ package session
 import (
 	"debug/elf"
 	"os"
+	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 )
 
@@ -16,23 +16,38 @@ func WhyNothing(program string) string {
 	const general = "Most likely the program ended before it used OpenCL.\n" +
 		"Otherwise the work ran where the recorder cannot follow: in a container, under\n" +
 		"sudo, ssh or a job scheduler, or with a cleared environment. Put `clscope record`\n" +
-		"inside those, directly before the program."
+		"inside those, directly before the program. If a script starts a program that\n" +
+		"brings its own libOpenCL, start that with LD_PRELOAD=$CLSCOPE_LIBRARY."
 	f, err := elf.Open(program)
 	if err != nil {
 		return general
 	}
 	defer func() { _ = f.Close() }()
 	needed, _ := f.ImportedLibraries()
-	rpath, _ := f.DynString(elf.DT_RPATH)
-	usesLoader := slices.ContainsFunc(needed, func(name string) bool { return strings.HasPrefix(name, "libOpenCL") })
 	switch {
 	case f.Class == elf.ELFCLASS32 && strings.HasSuffix(runtime.GOARCH, "64"):
 		return program + " is a 32-bit program, and the recorder is 64-bit."
 	case len(needed) == 0:
 		return program + " is statically linked, so it cannot load the recorder.\nIf it starts the real program, record that instead."
-	case usesLoader && len(rpath) > 0:
-		return program + " finds its loader by RPATH (" + rpath[0] + "),\nand that loader may ignore layers. Try:\n" +
-			`  clscope record -- sh -c 'LD_PRELOAD=$CLSCOPE_LIBRARY exec "$@"' - PROGRAM ARG...`
 	}
 	return general
+}
+
+// pinsLoader reports whether the program's RPATH holds a loader. That is searched
+// before LD_LIBRARY_PATH, so only preloading puts the substitute in its place.
+func pinsLoader(program string) bool {
+	f, err := elf.Open(program)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	rpath, _ := f.DynString(elf.DT_RPATH)
+	program, _ = filepath.EvalSymlinks(program)
+	origin := strings.NewReplacer("$ORIGIN", filepath.Dir(program), "${ORIGIN}", filepath.Dir(program))
+	for _, dir := range filepath.SplitList(origin.Replace(strings.Join(rpath, ":"))) {
+		if _, err := os.Stat(filepath.Join(dir, "libOpenCL.so.1")); err == nil {
+			return true
+		}
+	}
+	return false
 }

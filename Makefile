@@ -1,0 +1,57 @@
+# `make run` and `make test` install what they need; see scripts/need.
+
+export CGO_CFLAGS := -O2 -g -DCL_TARGET_OPENCL_VERSION=300
+export PATH := $(CURDIR)/build/bin:$(PATH)
+
+VERSION ?= $(shell scripts/version)
+LDFLAGS := -X clscope/internal/version.release=$(VERSION)
+LINT := build/lint/bin/golangci-lint
+LINT_VERSION := 2.12.2
+
+.PHONY: build run test race lint viewers bench fuzz dist clean
+
+build:
+	@scripts/need build
+	go run ./internal/profiler/recorder/prebuild
+	go build -ldflags '$(LDFLAGS)' -o clscope .
+
+run: build
+	@scripts/need driver
+	./clscope
+
+# Packages are tested one at a time: a CPU device shares its cores with them.
+test:
+	@scripts/need build test
+	go run ./internal/profiler/recorder/prebuild
+	RAPID_SEED=1 CLSCOPE_TEST_NVIDIA_LOADER=$$(scripts/need-nvidia-loader) \
+		go test -count=1 -p 1 -timeout 30m $(TESTFLAGS) ./...
+
+race:
+	$(MAKE) test TESTFLAGS='-race -short'
+
+lint: $(LINT)
+	@scripts/need build
+	go vet ./...
+	$(LINT) run
+	scripts/check-c
+
+$(LINT):
+	scripts/need-lint $(LINT_VERSION) build/lint
+
+viewers:
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null . || exit; done
+
+bench: build
+	@scripts/need test
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./bench
+
+fuzz:
+	scripts/fuzz $(or $(FUZZTIME),30s)
+
+dist:
+	@scripts/need build
+	go run ./internal/profiler/recorder/prebuild
+	scripts/dist '$(VERSION)' '$(LDFLAGS)'
+
+clean:
+	rm -rf clscope build dist internal/profiler/recorder/library/prebuilt/*.so

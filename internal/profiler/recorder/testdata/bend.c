@@ -1,0 +1,91 @@
+/* A layer that makes a sound driver lie as others are reported to. BEND names
+ * the fault. It also offers one extension command. */
+#include "clt.h"
+
+#include <CL/cl_layer.h>
+#include <stdatomic.h>
+
+static cl_icd_dispatch below, ours;
+static const char *fault = "";
+static _Atomic cl_ulong wraps_at = CL_ULONG_MAX;
+
+static bool is(const char *name) { return strcmp(fault, name) == 0; }
+
+static cl_ulong truth(cl_event event, cl_profiling_info what) {
+  cl_ulong stamp = 0;
+  below.clGetEventProfilingInfo(event, what, sizeof stamp, &stamp, NULL);
+  return stamp;
+}
+
+static cl_int bent_stamp(cl_event event, cl_profiling_info what, size_t size, void *value, size_t *size_ret) {
+  static atomic_int answers;
+  cl_int status = below.clGetEventProfilingInfo(event, what, size, value, size_ret);
+  if (status != CL_SUCCESS || !value) return status;
+  cl_ulong *stamp = value, start = truth(event, CL_PROFILING_COMMAND_START), end = truth(event, CL_PROFILING_COMMAND_END);
+  cl_command_type type;
+  below.clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+  bool submit = what == CL_PROFILING_COMMAND_SUBMIT, last = what == CL_PROFILING_COMMAND_END;
+
+  if (is("ticks")) *stamp = *stamp * 3 / 125;
+  if (is("late-submit") && submit) *stamp = start + 336875;
+  if (is("early-marker") && type == CL_COMMAND_MARKER) *stamp = truth(event, CL_PROFILING_COMMAND_QUEUED);
+  if (is("overlap") && (submit || what == CL_PROFILING_COMMAND_START)) *stamp = truth(event, CL_PROFILING_COMMAND_QUEUED);
+  if (is("wrap") && answers++ == 70) wraps_at = clt_now() + 500000;
+  if (is("wrap") && *stamp > wraps_at) *stamp -= wraps_at;
+  if (is("zero-barrier") && type == CL_COMMAND_BARRIER && last) *stamp = 0;
+  if (is("reversed-copy") && type == CL_COMMAND_COPY_IMAGE && last) *stamp = start - 1000;
+  if (is("fading") && answers++ >= 300) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (is("two-clocks") && submit) *stamp = end + 5000000000;
+  return status;
+}
+
+/* Under "no-flush", whatever makes some driver flush is reported. */
+static void flushes(const char *call) {
+  if (is("no-flush")) fprintf(stderr, "flushed by %s\n", call);
+}
+
+static cl_int watched_flush(cl_command_queue queue) { return flushes("clFlush"), below.clFlush(queue); }
+static cl_int watched_finish(cl_command_queue queue) { return flushes("clFinish"), below.clFinish(queue); }
+static cl_int watched_wait(cl_uint n, const cl_event *list) { return flushes("clWaitForEvents"), below.clWaitForEvents(n, list); }
+
+static cl_int watched_info(cl_event event, cl_event_info what, size_t size, void *value, size_t *size_ret) {
+  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS) flushes("clGetEventInfo");
+  return below.clGetEventInfo(event, what, size, value, size_ret);
+}
+
+static cl_int never_ends(cl_event event, cl_profiling_info what, size_t size, void *value, size_t *size_ret) {
+  (void)event, (void)what, (void)size, (void)value, (void)size_ret;
+  return CL_PROFILING_INFO_NOT_AVAILABLE;
+}
+
+/* Enough arguments for some to go on the stack. */
+static cl_int enqueue_sum(cl_command_queue queue, size_t a, size_t b, size_t c, size_t d, size_t e, size_t f, size_t sum) {
+  return queue && a + b + c + d + e + f == sum ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+static void *address(cl_platform_id platform, const char *name) {
+  return strcmp(name, "clEnqueueSumTEST") == 0 ? (void *)enqueue_sum : below.clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
+cl_int clGetLayerInfo(cl_layer_info what, size_t size, void *value, size_t *size_ret) {
+  if (what != CL_LAYER_API_VERSION || (value && size < sizeof(cl_uint))) return CL_INVALID_VALUE;
+  if (value) *(cl_uint *)value = CL_LAYER_API_VERSION_100;
+  if (size_ret) *size_ret = sizeof(cl_uint);
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_ret, const cl_icd_dispatch **ours_ret) {
+  if (count > sizeof below / sizeof(void *)) count = sizeof below / sizeof(void *);
+  memcpy(&below, target, count * sizeof(void *));
+  if (getenv("BEND")) fault = getenv("BEND");
+  ours = below;
+  ours.clGetEventProfilingInfo = is("no-flush") ? never_ends : bent_stamp;
+  ours.clFlush = watched_flush;
+  ours.clFinish = watched_finish;
+  ours.clWaitForEvents = watched_wait;
+  ours.clGetEventInfo = watched_info;
+  ours.clGetExtensionFunctionAddressForPlatform = address;
+  *count_ret = count;
+  *ours_ret = &ours;
+  return CL_SUCCESS;
+}
