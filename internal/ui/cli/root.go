@@ -52,6 +52,7 @@ func Root() *cobra.Command {
 		exportCommand(),
 		diffCommand(),
 		triageCommand(),
+		learnCommand(),
 	)
 	addScreen(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"clscope/internal/workloads/child"
+	"clscope/internal/workloads/lessons"
 	"clscope/internal/workloads/triage"
 	"clscope/internal/workloads/worker"
 )
@@ -13,5 +14,6 @@ func childJobs() []child.Server {
 	return slices.Concat(
 		worker.Jobs(),
 		triage.Jobs(),
+		lessons.Jobs(),
 	)
 }
