@@ -46,6 +46,8 @@ type cycle struct {
 	transfers  int64
 	// uploaded is time in which clCreateBuffer copied data.
 	uploaded time.Duration
+	// allocates is set if the device also waited for buffers to be made or freed.
+	allocates bool
 }
 
 // drained reports whether the host waited until the device had nothing to do.
@@ -103,6 +105,10 @@ func (d *device) take(st *analysis.Stretch) {
 		d.gap.host += took
 	case analysis.Upload:
 		d.next.uploaded += took
+		d.next.allocates = true
+	case analysis.Alloc:
+		d.gap.other += took
+		d.next.allocates = true
 	case analysis.Unflushed:
 		d.unflushed.add(witness{st.Command, st.From})
 		d.gap.other += took

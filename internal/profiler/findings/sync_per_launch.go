@@ -45,8 +45,12 @@ func (r *syncPerLaunch) cycle(c *cycle) {
 	if c.lone(r.wasDrained) {
 		r.lone.add(c.kernel)
 		r.ran += c.ran
+		restart := c.launch + c.wakeup + c.api
+		if c.allocates { // drivers hide most of an allocation in the commands around it
+			restart = min(restart, glue*time.Duration(1+c.transfers))
+		}
 		// Without the wait the host's own code runs beside the device, as far as that has work.
-		r.idle += c.launch + c.wakeup + c.api + min(c.host, c.ran+c.moved)
+		r.idle += restart + min(c.host, c.ran+c.moved)
 	}
 	r.wasDrained = c.drained()
 }

@@ -1,0 +1,13 @@
+/* Turns to its own work with a launch still unsubmitted. */
+#include "pitfall.h"
+
+int main(int argc, char **argv) {
+  struct clt c = clt_open(0);
+  struct work w = work_of(&c, 10000);
+  for (int i = 0; i < 20; i++) {
+    launch(&w, NULL);
+    if (CURED) CHECK(clFlush(c.queue));
+    usleep(10000);
+    CHECK(clFinish(c.queue));
+  }
+}
