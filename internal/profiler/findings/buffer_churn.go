@@ -15,9 +15,10 @@ const (
 	maxSizes = 1024
 	pageSize = 4096
 	// A release that takes unmapPerPage has given its pages back to the system.
-	// Touching new ones then costs the next buffer's first command up to faultPerPage.
+	// Touching new ones then slows the next buffer's first command, by up to
+	// faultFactor times as long as the release took.
 	unmapPerPage = 10 * time.Nanosecond
-	faultPerPage = 2 * time.Microsecond
+	faultFactor  = 12
 )
 
 // bufferChurn finds buffers that are created where one of the same size has been
@@ -39,13 +40,12 @@ type sizeTally struct {
 	// spare counts buffers released and not yet replaced.
 	spare, again int64
 	released     time.Duration
-	unmaps       bool
 }
 
 type freshBuffer struct {
 	process *trace.Process
 	trace.Memory
-	unmaps bool
+	faults time.Duration
 }
 
 const maxFresh = 16
@@ -72,7 +72,6 @@ func (r *bufferChurn) call(s *analysis.Step) {
 		}
 		size.spare++
 		size.released = length(s.Call)
-		size.unmaps = m.Bytes >= largestSmall && size.released >= unmapPerPage*time.Duration(m.Bytes/pageSize)+bareLaunch
 	case size != nil && size.spare > 0:
 		size.spare--
 		size.again++
@@ -84,8 +83,16 @@ func (r *bufferChurn) call(s *analysis.Step) {
 		if len(r.fresh) == maxFresh {
 			r.fresh = slices.Delete(r.fresh, 0, 1)
 		}
-		r.fresh = append(r.fresh, freshBuffer{s.Thread.Process, m, size.unmaps})
+		r.fresh = append(r.fresh, freshBuffer{s.Thread.Process, m, faultsAfter(size.released, m.Bytes)})
 	}
+}
+
+// faultsAfter bounds the page faults in a buffer whose predecessor took so long to release.
+func faultsAfter(release time.Duration, bytes uint64) time.Duration {
+	if bytes < largestSmall || release < bareLaunch+unmapPerPage*time.Duration(bytes/pageSize) {
+		return 0
+	}
+	return faultFactor * release
 }
 
 // remember makes room by forgetting the sizes that came least often.
@@ -122,8 +129,8 @@ func (r *bufferChurn) firstUse(s *analysis.Step) {
 		used = true
 		if b.Flags&(trace.MemCopyHostPtr|trace.MemUseHostPtr) != 0 {
 			uploads = true
-		} else if b.unmaps {
-			faults += faultPerPage * time.Duration(b.Bytes/pageSize)
+		} else {
+			faults += b.faults
 		}
 		return true
 	})

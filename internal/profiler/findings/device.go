@@ -53,6 +53,10 @@ type cycle struct {
 // drained reports whether the host waited until the device had nothing to do.
 func (c *cycle) drained() bool { return c.wakeup > 0 }
 
+// hideable is the host's own time that could run beside the device's work, if
+// the host did not wait.
+func (c *cycle) hideable() time.Duration { return min(c.host, c.ran+c.moved) }
+
 // device turns one device's stretches into cycles, for its own rules.
 type device struct {
 	*trace.Device

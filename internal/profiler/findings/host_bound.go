@@ -35,18 +35,18 @@ func (r *hostBound) cycle(c *cycle) {
 }
 
 func (r *hostBound) judge(v *verdicts) {
-	n := r.pauses.count
-	if v.main != r.device || !v.worthTelling(r.idle) || share(r.idle, r.looped) < warnShare {
+	// The longest pauses may be one-off steps, and prove no pattern.
+	n, oneOff := r.pauses.count, r.longest[0]+r.longest[1]
+	recurring := share(r.idle-oneOff, r.looped-oneOff)
+	habitual := n > fewPauses && recurring >= warnShare && v.worthTelling(r.idle-oneOff)
+	if v.main != r.device || !habitual && (share(r.idle, r.looped) < starvedShare || !v.worthWarning(r.idle)) {
 		return
 	}
-	summary := fmt.Sprintf("The device starved %s between kernels, for %s each, while the program ran its own code or slept: %s in all.",
-		units.Plural(n, "time"), each(r.idle, n), v.spell(r.idle))
+	summary := fmt.Sprintf("The device starved between kernels while the program ran its own code or slept: %s, in %s.",
+		v.spell(r.idle), units.Plural(n, "pause"))
 	advice := "Enqueue and flush the next piece of work before the host does its own, so that both run at once. " +
 		"If the host's part is the longer, profile it with perf or py-spy."
-	f := v.note("host-bound", summary, advice, r.pauses.list()...)
-	// The longest pauses may be one-off steps, and prove no pattern.
-	oneOff := r.longest[0] + r.longest[1]
-	if recurring := r.idle - oneOff; n > fewPauses && recurring >= oneOff/2 || v.worthWarning(recurring) {
-		v.saves(f, r.idle, n > fewPauses && share(recurring, r.looped-oneOff) >= starvedShare)
+	if f := v.note("host-bound", summary, advice, r.pauses.list()...); habitual {
+		v.saves(f, r.idle, recurring >= starvedShare && v.worthWarning(r.idle-oneOff))
 	}
 }

@@ -49,8 +49,7 @@ func (r *syncPerLaunch) cycle(c *cycle) {
 		if c.allocates { // drivers hide most of an allocation in the commands around it
 			restart = min(restart, glue*time.Duration(1+c.transfers))
 		}
-		// Without the wait the host's own code runs beside the device, as far as that has work.
-		r.idle += restart + min(c.host, c.ran+c.moved)
+		r.idle += restart + c.hideable()
 	}
 	r.wasDrained = c.drained()
 }

@@ -19,6 +19,9 @@ type transferBound struct {
 	*device
 	// issued is the idle time before transfers, which would go with them.
 	issued time.Duration
+	// stopped is the idle time of the rounds that waited. Data that goes there and
+	// back needs those waits, and they go with it.
+	stopped time.Duration
 	// rounds counts kernels that followed a transfer; stops, those after a wait too.
 	rounds, stops int64
 
@@ -45,6 +48,7 @@ func (r *transferBound) cycle(c *cycle) {
 		r.rounds++
 		if c.drained() {
 			r.stops++
+			r.stopped += c.launch + c.wakeup + c.api + c.hideable()
 		}
 	}
 }
@@ -91,7 +95,7 @@ func (r *transferBound) goesThereAndBack() bool {
 
 func (r *transferBound) judge(v *verdicts) {
 	moving, computing := r.spent(analysis.Transfer, analysis.Upload), r.spent(analysis.Kernel)
-	if v.main != r.device || computing == 0 || moving <= computing || share(moving, v.steady) < warnShare || r.spent(analysis.Unknown) > moving {
+	if v.main != r.device || computing == 0 || moving <= computing || !v.worthTelling(moving) || r.spent(analysis.Unknown) > moving {
 		return
 	}
 	summary := fmt.Sprintf("Moving data took %s, %s× as long as the kernels.", v.spell(moving), units.Number(share(moving, computing)))
@@ -109,7 +113,11 @@ func (r *transferBound) judge(v *verdicts) {
 	f := v.note("transfer-bound", summary, advice, shown...)
 	if r.rounds >= fewRounds {
 		stopsForCopies := r.rounds >= habit && 4*r.stops >= 3*r.rounds && moving > 2*computing
-		v.saves(f, moving+r.issued, r.goesThereAndBack() || stopsForCopies)
+		idle := r.issued
+		if r.goesThereAndBack() {
+			idle = max(idle, r.stopped)
+		}
+		v.saves(f, moving+idle, r.goesThereAndBack() || stopsForCopies)
 	}
 }
 

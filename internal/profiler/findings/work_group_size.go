@@ -40,6 +40,7 @@ const (
 	narrowGroups
 	noDivisor
 	fewGroups
+	raggedGroups
 )
 
 func (r *workGroupSize) judge(v *verdicts) {
@@ -68,8 +69,11 @@ func (r *workGroupSize) judge(v *verdicts) {
 		return
 	}
 	summary, advice := worst.describe(worstShape)
-	if f := v.note("work-group-size", summary, advice, shown); saving > 0 {
+	switch f := v.note("work-group-size", summary, advice, shown); {
+	case saving > 0:
 		v.saves(f, saving, true)
+	case worst.kind != fewGroups && worstLoss > 0:
+		v.saves(f, worstLoss, false)
 	}
 }
 
@@ -93,8 +97,12 @@ func misfitOf(shape *trace.Shape, t *shapeTally) misfit {
 		}
 		return m
 	}
+	var ragged misfit
+	if whole := (group + lanes - 1) / lanes * lanes; !cpu && kind == narrowGroups && group < whole && items > group {
+		ragged = misfit{raggedGroups, float64(group) / float64(whole), group, false}
+	}
 	if mean < longLaunch || d.ComputeUnits == 0 {
-		return misfit{}
+		return ragged
 	}
 	least := lanes // the smallest group that keeps a compute unit busy
 	if !cpu {
@@ -105,7 +113,7 @@ func misfitOf(shape *trace.Shape, t *shapeTally) misfit {
 		groups = (items + lanes - 1) / lanes // the driver may choose groups that small
 	}
 	if 2*groups > d.ComputeUnits {
-		return misfit{}
+		return ragged
 	}
 	if most >= 2*groups {
 		return misfit{fewGroups, float64(groups) / float64(min(most, d.ComputeUnits)), groups, true}
@@ -137,7 +145,7 @@ func largestGroup(shape *trace.Shape, enough uint64) uint64 {
 func (m *misfit) describe(shape *trace.Shape) (summary, advice string) {
 	lanes := shape.Kernel.GroupMultiple
 	switch m.kind {
-	case narrowGroups:
+	case narrowGroups, raggedGroups:
 		return fmt.Sprintf("Kernel %s runs %s work-items in groups of %d, on a device that works on %d at a time.",
 				shape.Name, units.Count(shape.Global.Items()), m.size, lanes),
 			fmt.Sprintf("Pass NULL (None) as the local size, or a multiple of %d such as %d.", lanes, min(8*lanes, shape.Kernel.MaxGroup))
