@@ -160,5 +160,9 @@ func (f Figure) Spread() string {
 	if f.Runs < 2 || f.Value == 0 {
 		return ""
 	}
-	return "±" + units.Percent(max(f.Max-f.Value, f.Value-f.Min)/f.Value)
+	spread := max(f.Max-f.Value, f.Value-f.Min) / f.Value
+	if spread >= 9.995 {
+		return "±" + units.Number(spread) + "×"
+	}
+	return "±" + units.Percent(spread)
 }

@@ -15,15 +15,16 @@ import (
 
 	"clscope/internal/profiler/diff"
 	"clscope/internal/profiler/profile"
+	"clscope/internal/ui/tui"
 )
 
 // diffSeparator parts the sides where each has several captures.
 const diffSeparator = "vs"
 
 type diffFlags struct {
-	failOver string
-	json     bool
-	bounds   rangeFlags
+	failOver  string
+	json, tui bool
+	bounds    rangeFlags
 }
 
 func diffCommand() *cobra.Command {
@@ -41,6 +42,8 @@ func diffCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&flags.failOver, "fail-over", "", "exit with 1 if steady-state time grew by more than this `PERCENT`, such as 10%")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&flags.tui, "tui", false, "show the sides next to each other, full screen")
+	cmd.MarkFlagsMutuallyExclusive("json", "tui")
 	flags.bounds.register(cmd)
 	return cmd
 }
@@ -58,6 +61,11 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if f.tui {
+		if err := needTerminal(cmd, "leave out --tui"); err != nil {
+			return err
+		}
+	}
 	var runs [2][]diff.Run
 	for i, side := range sides {
 		if runs[i], err = f.load(cmd.Context(), side); err != nil {
@@ -68,11 +76,15 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	if gate != nil {
 		gate.failure = result.Gate(gate.limit)
 	}
-	write := writeDiffText
-	if f.json {
-		write = writeDiffJSON
+	switch {
+	case f.tui:
+		err = tui.Diff(cmd.Context(), result, screenOptions(cmd))
+	case f.json:
+		err = writeDiffJSON(cmd.OutOrStdout(), result, gate)
+	default:
+		err = writeDiffText(cmd.OutOrStdout(), result, gate)
 	}
-	if err := write(cmd.OutOrStdout(), result, gate); err != nil || gate == nil {
+	if err != nil || gate == nil {
 		return err
 	}
 	return gate.failure

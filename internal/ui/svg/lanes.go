@@ -3,6 +3,7 @@ package svg
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -156,15 +157,26 @@ func (p *picture) depth(q *trace.Queue, name string) {
 	p.y += curveHeight + rowGap
 }
 
-func (p *picture) neighbours() {
-	var active []*trace.Neighbour
+// activeNeighbours returns those in the range, the heaviest first.
+func (p *picture) activeNeighbours() (active []*trace.Neighbour) {
+	weights := map[*trace.Neighbour]float64{}
 	for _, d := range p.trace.Devices {
 		for _, n := range d.Neighbours {
-			if slices.ContainsFunc(n.Usage, func(u trace.Usage) bool { return u.From < p.to && u.To > p.from }) {
+			for _, u := range n.Usage {
+				// An unknown share is -1, and weighs as much as the whole device.
+				weights[n] += (p.x(u.To) - p.x(u.From)) * math.Abs(u.Share)
+			}
+			if weights[n] > 0 {
 				active = append(active, n)
 			}
 		}
 	}
+	slices.SortStableFunc(active, func(a, b *trace.Neighbour) int { return cmp.Compare(weights[b], weights[a]) })
+	return active
+}
+
+func (p *picture) neighbours() {
+	active := p.activeNeighbours()
 	for _, n := range keep(p, active, maxNeighbours, "neighbour") {
 		p.row(exchange.NeighbourLabel(n), p.small, curveHeight)
 		var known, unknown outline
