@@ -96,7 +96,7 @@ func TestImport(t *testing.T) {
 		"not closed":     {without(text, `_eof|^\]`), sound, "not closed"},
 		"unescaped name": {edit(`"app"`, `"a"pp"`), sound, "1 event in the file could not be read"},
 		"cut in a line": {
-			text[:strings.Index(text, `"ts":25.000`)], []string{sound[0], "map [4 KiB] on Second 12500 13000 ? ?"}, "not closed",
+			strings.Split(text, `"ts":25.000`)[0], []string{sound[0], "map [4 KiB] on Second 12500 13000 ? ?"}, "not closed",
 		},
 		"no stages": {
 			strings.NewReplacer(" (Execution)", "", ":5.10,", ":10.1,", ":5.1,", ":1.1,").Replace(without(text, "Queued|Submitted")),

@@ -143,17 +143,24 @@ func (s *cpuSource) read(now int64) reading {
 			}
 		}
 	}
-	if load := float64(unseen) / span; suffered && load >= max(least, unseenCores) && unseen >= 10*tick && !s.lostKin(&before) {
+	if load := float64(unseen) / span; suffered && load >= max(least, unseenCores) && unseen >= 10*tick && !s.mayBeOurs(&before) {
 		r.users = append(r.users, wire.User{Name: "short-lived or hidden processes", Share: min(load/cores, 1)})
 	}
 	return r
 }
 
-// lostKin reports whether one of our processes has ended since before, taking
-// the count of its last moments with it.
-func (s *cpuSource) lostKin(before *cpuCounters) bool {
+// mayBeOurs reports whether use that nobody accounts for can be our own: one of
+// our processes has ended, taking the count of its last moments with it, or has
+// an untraced child, whose own children's time reaches us only when it ends.
+func (s *cpuSource) mayBeOurs(before *cpuCounters) bool {
+	m := s.machine
 	for pid := range before.used {
-		if _, alive := s.last.used[pid]; !alive && (s.machine.ours(pid) || s.machine.rival(pid)) {
+		if _, alive := s.last.used[pid]; !alive && (m.ours(pid) || m.rival(pid)) {
+			return true
+		}
+	}
+	for pid := range s.last.used {
+		if p, ok := m.process(pid); ok && m.traced(p.parent) && !m.traced(pid) && !m.rival(pid) {
 			return true
 		}
 	}

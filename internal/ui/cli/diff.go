@@ -102,7 +102,7 @@ func splitSides(args []string) ([2][]string, error) {
 	case i < 0 && len(args) == 2:
 		return [2][]string{args[:1], args[1:]}, nil
 	case i < 0:
-		return [2][]string{}, fmt.Errorf("which of these %d captures are old? Put the word vs between the sides: clscope diff OLD... vs NEW...", len(args))
+		return [2][]string{}, fmt.Errorf("which of these %d captures are old? Put the word vs between the sides: clscope diff old1 old2 vs new1 new2", len(args))
 	case i == 0 || i == len(args)-1:
 		return [2][]string{}, errors.New("vs needs at least one capture on each side")
 	}
