@@ -138,9 +138,9 @@ func (a Area) Column(x int, parts ...Part) {
 func blend(a, b Part) Color {
 	share := b.Share / (a.Share + b.Share)
 	switch {
-	case share > 0.7:
+	case share > 0.58:
 		return b.Color
-	case share >= 0.3:
+	case share >= 0.42:
 		return a.Color.Mix(b.Color, 0.5)
 	}
 	return a.Color

@@ -50,14 +50,14 @@ func (v *Timeline) Advance(t *trace.Trace, now time.Time) {
 		return
 	}
 	g, run := &v.trigger, whole(t)
-	last := latestBy(t, measuredUntil(t))
+	last := lastTypical(t)
 	if g.span == 0 || last != g.last && (t.Closed || now.Sub(g.moved) >= dwell) {
 		g.last, g.moved = last, now
 		v.hold(t, run)
 	}
 	span := cmp.Or(g.chosen, g.span)
 	idle := t.Now.Sub(run.From)
-	if c := t.Command(last); c != nil {
+	if c := t.Command(Latest(t)); c != nil {
 		idle = t.Now.Sub(c.Over())
 	}
 	// With nothing ending, what matters is the call or command that goes on.
@@ -75,6 +75,19 @@ func (v *Timeline) Advance(t *trace.Trace, now time.Time) {
 	default:
 		v.Window = Window{g.from.Add(-span / 50), span}
 	}
+}
+
+// lastTypical is the latest command of a live trace. Of a finished one it is the
+// latest to end while the program was still enqueueing, as a queue that drains
+// shows nothing of the host's loop.
+func lastTypical(t *trace.Trace) trace.CommandID {
+	last := latestBy(t, measuredUntil(t))
+	if c := t.Command(last); c != nil && t.Closed && t.Finished == t.Enqueued {
+		if earlier := latestBy(t, c.Begin); earlier > last/2 && earlier > historyLen/8 {
+			return earlier
+		}
+	}
+	return last
 }
 
 // measuredUntil leaves out a finished workload's checking of its result.
@@ -125,6 +138,8 @@ func (v *Timeline) mode(t *trace.Trace) string {
 		return "scrolling"
 	case g.chosen > 0 && g.turns > 0:
 		return "held on the loop"
+	case g.turns > 0 && t.Closed:
+		return "held on " + units.Plural(g.turns, "iteration")
 	case g.turns > 0:
 		return "held on the last " + units.Plural(g.turns, "iteration")
 	}

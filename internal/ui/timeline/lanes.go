@@ -135,6 +135,9 @@ func (f frame) appendOthers(lanes []lane, d *trace.Device) []lane {
 			strangers = append(strangers, p)
 		}
 	}
+	if len(rivals) == 0 && len(f.trace.Devices) == 1 {
+		rivals = f.markedRival()
+	}
 	if len(rivals) > 0 {
 		lanes = append(lanes, lane{kind: laneOthers, name: "rival", opens: true, device: d, others: rivals})
 	}

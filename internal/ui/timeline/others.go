@@ -70,6 +70,27 @@ func (f frame) present(d *trace.Device) (active []presence) {
 	return active
 }
 
+// maxRivalMarks bounds the marks that are looked through for the rival's turns.
+const maxRivalMarks = 4096
+
+// markedRival is our rival as it told of itself, for where the watch missed it.
+func (f frame) markedRival() []presence {
+	marks, rival := f.trace.Marks, &trace.Neighbour{Rival: true}
+	end := sort.Search(len(marks), func(i int) bool { return marks[i].At >= f.scale.to() })
+	for _, m := range marks[max(0, end-maxRivalMarks):end] {
+		switch last := len(rival.Usage) - 1; {
+		case m.Kind == trace.MarkRivalOn:
+			rival.Usage = append(rival.Usage, trace.Usage{From: m.At, To: f.trace.Now, Share: -1})
+		case m.Kind == trace.MarkRivalOff && last >= 0:
+			rival.Usage[last].To = m.At
+		}
+	}
+	if mean, _ := share(rival, f.scale.from(), f.scale.to()); mean > 0 {
+		return []presence{{Neighbour: rival, mean: mean}}
+	}
+	return nil
+}
+
 func (f frame) drawOthers(plot canvas.Area, d *trace.Device, others []presence) {
 	if len(others) == 0 {
 		plot.Text(0, 0, f.quietReason(d), f.theme.Dim.Ink())
@@ -84,7 +105,7 @@ func (f frame) drawOthers(plot canvas.Area, d *trace.Device, others []presence) 
 			}
 			total += p.mean
 		}
-		plot.Column(x, canvas.Part{Share: total, Color: f.theme.Fade(f.theme.Bad, 0.3)})
+		plot.Column(x, canvas.Part{Share: min(total, 1) * 7 / 8, Color: f.theme.Fade(f.theme.Bad, 0.45)})
 	}
 	first := others[0]
 	text := NeighbourName(first.Name, first.Rival)

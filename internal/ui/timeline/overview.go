@@ -32,15 +32,14 @@ func (f frame) drawOverview(a canvas.Area) {
 		}
 		return sum
 	}
-	headroom := 1 + 0.3/float64(max(plot.H, 1)) // keeps a busy run off the border
 	before := covered(s.from())
 	for x := range plot.W {
 		after := covered(s.edge(x + 1))
-		shade(plot, x, after.Sub(before), s.nsPerCell*headroom, &colors)
+		shade(plot, x, after.Sub(before), s.nsPerCell, &colors)
 		before = after
 	}
 	for y := range plot.H {
-		plot.Row(y).Dull(0.4 + 0.14*float64(y))
+		plot.Row(y).Dull(0.45 + 0.12*float64(y))
 	}
 	plot.Row(plot.H-1).Behind('▁', f.theme.Grid)
 	for _, m := range marksIn(f.trace, s) {
@@ -49,6 +48,9 @@ func (f frame) drawOverview(a canvas.Area) {
 
 	from := min(max(s.column(f.Window.From), 0), plot.W-1)
 	to := min(max(s.column(f.Window.To()), from), plot.W-1)
+	if float64(f.Window.Span) < s.nsPerCell {
+		to = from
+	}
 	for _, x := range []int{from, to} {
 		plot.Sub(x, 0, 1, plot.H).Fill('┃', f.theme.Accent.Strong())
 	}

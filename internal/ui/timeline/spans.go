@@ -109,7 +109,14 @@ func (f frame) appendPieces(pieces []piece, l *lane, i int64) []piece {
 	if c.Status < 0 {
 		p.color = f.theme.Bad
 	}
-	if lost, _ := f.lostFrom(l.track.Command(i), c); lost < c.End {
+	lost, delayed := f.lostFrom(l.track.Command(i), c)
+	if first, _ := l.track.Range(); i > first {
+		delayed = max(delayed, l.track.Span(i-1).End)
+	}
+	if delayed < c.Start {
+		pieces = append(pieces, piece{from: delayed, to: c.Start, color: f.theme.Fade(f.theme.Bad, 0.25), texture: '▚', names: named("held up by a neighbour", "held up")})
+	}
+	if lost < c.End {
 		p.to, p.took = lost, c.End.Sub(c.Start)
 		return append(pieces, p, piece{from: lost, to: c.End, color: f.theme.Bad, texture: '▚', names: named("lost to a neighbour", "lost")})
 	}

@@ -121,7 +121,7 @@ func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Col
 		fill(c.Begin, c.Submit.Or(c.Start), '─', f.theme.Border)
 	}
 	if c.Submit.Known() {
-		fill(c.Submit, c.Start, '▒', f.theme.Fade(color, 0.3))
+		fill(c.Submit, c.Start, '▒', f.theme.Fade(color, 0.4))
 	}
 	// The bar starts at a cell's edge, so that no hole opens before it.
 	start, end := s.position(c.Start), s.position(c.End)

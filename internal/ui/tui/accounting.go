@@ -92,23 +92,18 @@ func (c *account) drawLine(a canvas.Area, name string, withShares bool) {
 	}
 	bar, shares := a.CutLeft(max(a.W/5, a.W-72))
 	c.drawBar(bar)
-	line := canvas.Text.Says(" ")
-	full := false
-	add := func(color canvas.Color, name string, share float64) {
-		longer := line.Add(color, " "+name+" ").Add(canvas.Text, units.Percent(share))
-		if full = full || longer.Width() > shares.W; !full {
-			line = longer.Add(canvas.Text, only(shares.W > 50, " "))
-		}
+	var line, lost canvas.Line
+	if excess := c.excess.Total(); excess > 0 {
+		lost = a.Bad.Says("  (▚ lost " + units.Percent(float64(excess)/float64(c.time.Total())) + ")")
 	}
-	for i, b := range ranked(*c) {
-		if c.time.Share(b) < 0.005 {
+	for _, b := range ranked(*c) {
+		longer := line.Add(bucketColor(a.Theme, b), "  "+b.String()+" ").Add(canvas.Text, units.Percent(c.time.Share(b)))
+		if c.time.Share(b) < 0.005 || longer.Width()+lost.Width() > shares.W {
 			break
 		}
-		if add(bucketColor(a.Theme, b), b.String(), c.time.Share(b)); i == 0 && c.excess.Total() > 0 {
-			add(a.Bad, "▚ lost", float64(c.excess.Total())/float64(c.time.Total()))
-		}
+		line = longer
 	}
-	shares.Line(0, 0, line)
+	shares.Line(0, 0, append(line, lost...))
 }
 
 // drawAccounting draws the run's and the window's time in as much detail as fits,

@@ -184,7 +184,11 @@ func (p *timelinePage) draw(a canvas.Area) {
 		drawShapes(a.At(l.statistics).Panel("statistics"), shapesOf(p.figures.summary), true)
 		drawClock(a.At(l.clock).Panel(clockTitle), p.clockLines(a.Theme))
 	} else if !time.Empty() {
-		p.drawFindings(p.drawAccounting(time, time.H-4))
+		spare := time.H - 4
+		if len(p.figures.findings) == 0 {
+			spare = min(spare, 1)
+		}
+		p.drawFindings(p.drawAccounting(time, spare))
 	}
 	switch side := a.At(l.side); {
 	case p.run != nil:
