@@ -26,6 +26,8 @@ type piece struct {
 	// names are labels, the longest first. They are made only if there is room.
 	names    func() []string
 	selected bool
+	// idle pieces are only texture, so that they are not taken for work.
+	idle bool
 	// took is written under the label, if it is not the piece's own length.
 	took time.Duration
 }
@@ -65,7 +67,7 @@ func (f frame) drawSpans(plot canvas.Area, l *lane) {
 			if f.theme.Mono && to-from > 2 {
 				to -= 0.25 // or commands that touch would be one bar
 			}
-			if to-from < 0.25 == slivers {
+			if to-from < 0.25 == slivers && !p.idle {
 				f.strip.Paint(from, to, p.color)
 			}
 		}
@@ -114,7 +116,7 @@ func (f frame) appendPieces(pieces []piece, l *lane, i int64) []piece {
 		delayed = max(delayed, l.track.Span(i-1).End)
 	}
 	if delayed < c.Start {
-		pieces = append(pieces, piece{from: delayed, to: c.Start, color: f.theme.Fade(f.theme.Bad, 0.25), texture: '▚', names: named("held up by a neighbour", "held up")})
+		pieces = append(pieces, piece{from: delayed, to: c.Start, color: f.theme.Bad, texture: '░', idle: true, names: named("held up by a neighbour", "held up")})
 	}
 	if lost < c.End {
 		p.to, p.took = lost, c.End.Sub(c.Start)
@@ -183,7 +185,7 @@ func (f frame) drawLabel(plot canvas.Area, p piece) {
 		return
 	}
 	style := p.color.Solid()
-	style.Bold = p.selected
+	style.Bold, style.Reverse = p.selected, !p.idle
 	names, y := p.names(), (bar.H-1)/2
 	name := names[len(names)-1]
 	for _, longer := range names {

@@ -121,8 +121,11 @@ func (w *watch) drawAccounting(a canvas.Area, spare int) canvas.Area {
 	if remarks := accountRemarks(a.Theme, device, contention); len(remarks) > 0 {
 		a.Caption(a.H-1, remarks)
 	}
-	inside, rest := inside.CutTop(max(2, inside.H-spare))
-	brief := inside.H < 6
+	brief := inside.H-spare < 6
+	if brief {
+		spare = inside.H - 2
+	}
+	inside, rest := inside.CutTop(inside.H - spare)
 	run.drawLine(inside.Row(0), "run", brief)
 	window.drawLine(inside.Row(1), "window", brief)
 	if brief {

@@ -85,7 +85,7 @@ func drawComparison(a canvas.Area, r *diff.Result, sides [2]string, scroll *int)
 	noteMore(a, *scroll, inside.H, len(lines))
 
 	const deltaWidth = 9
-	nameWidth, valueWidth := min(inside.W*2/7, 44), 9
+	nameWidth, valueWidth := min(inside.W*3/8, 48), 9
 	if len(r.Old)+len(r.New) > 2 {
 		valueWidth = 16
 	}

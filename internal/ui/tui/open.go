@@ -72,9 +72,6 @@ func watchWorkload(ui *app, spec worker.Spec, end func(*worker.Run)) (*watch, er
 			ui.finish(func() { <-run.Done() })
 		},
 	})
-	if spec.SweepOnly {
-		w.turnTo("kernel")
-	}
 	return w, nil
 }
 
