@@ -73,12 +73,21 @@ func (a Area) Set(x, y int, glyph rune, style Style) {
 
 // Fill sets every cell.
 func (a Area) Fill(glyph rune, style Style) {
+	if a.Empty() {
+		return
+	}
 	for y := range a.H {
-		for x := range a.W {
-			a.Set(x, y, glyph, style)
+		// Only at the ends can a wide glyph be cut in two.
+		a.Set(0, y, glyph, style)
+		a.Set(a.W-1, y, glyph, style)
+		row := a.cells(y)
+		for x := range row {
+			row[x] = cell{glyph, style}
 		}
 	}
 }
+
+func (a Area) cells(y int) []cell { return a.canvas.cells[(a.Y+y)*a.canvas.w+a.X:][:a.W] }
 
 // Behind sets the cells in which nothing has been drawn.
 func (a Area) Behind(glyph rune, color Color) {
@@ -110,9 +119,13 @@ func (a Area) Dull(share float64) {
 }
 
 func (a Area) each(change func(*cell)) {
+	if a.Empty() {
+		return
+	}
 	for y := range a.H {
-		for x := range a.W {
-			change(a.cell(x, y))
+		row := a.cells(y)
+		for x := range row {
+			change(&row[x])
 		}
 	}
 }

@@ -6,10 +6,7 @@
 // need check neither their strings nor their coordinates.
 package canvas
 
-import (
-	"strconv"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 // Style is how a cell looks. The zero Style is the terminal's own.
 type Style struct {
@@ -60,7 +57,7 @@ func (c *Canvas) render(styled bool) string {
 				continue
 			}
 			if cell = c.theme.reduce(cell); styled && cell.style != pen {
-				text, pen = appendStyle(text, cell.style), cell.style
+				text, pen = c.theme.appendStyle(text, cell.style), cell.style
 			}
 			text = utf8.AppendRune(text, cell.glyph)
 		}
@@ -75,7 +72,7 @@ func (c *Canvas) render(styled bool) string {
 	return string(text)
 }
 
-func appendStyle(text []byte, s Style) []byte {
+func (t *Theme) appendStyle(text []byte, s Style) []byte {
 	text = append(text, "\x1b[0"...)
 	if s.Bold {
 		text = append(text, ";1"...)
@@ -83,18 +80,7 @@ func appendStyle(text []byte, s Style) []byte {
 	if s.Reverse {
 		text = append(text, ";7"...)
 	}
-	text = appendColor(text, ";38;2", s.FG)
-	text = appendColor(text, ";48;2", s.BG)
+	text = t.appendColor(text, foreground, s.FG)
+	text = t.appendColor(text, background, s.BG)
 	return append(text, 'm')
-}
-
-func appendColor(text []byte, lead string, c Color) []byte {
-	if c == 0 {
-		return text
-	}
-	text = append(text, lead...)
-	for _, part := range c.parts() {
-		text = strconv.AppendInt(append(text, ';'), int64(part), 10)
-	}
-	return text
 }

@@ -84,3 +84,15 @@ func TestTableDropsSpareColumnsBeforeCuttingText(t *testing.T) {
 		}
 	}
 }
+
+func TestFewerColoursKeepKindsApartAndTintsFaint(t *testing.T) {
+	for _, light := range []bool{false, true} {
+		theme, seen := NewTheme(light, 0), map[int]bool{}
+		for _, c := range []Color{theme.Kernel, theme.Upload, theme.Download, theme.Other, theme.Enqueue, theme.Setup, theme.Wait} {
+			seen[theme.basic(c)], seen[256+indexed(c)] = true, true
+		}
+		if len(seen) != 14 || indexed(theme.Highlight) < 232 {
+			t.Errorf("light %v: colours %v, highlight %d", light, seen, indexed(theme.Highlight))
+		}
+	}
+}

@@ -42,6 +42,7 @@ type Theme struct {
 	Light bool
 	// Mono leaves out all colour, and ASCII every glyph outside that set.
 	Mono, ASCII bool
+	Depth       Depth
 
 	// Paper is the terminal's background. It is mixed with, never painted.
 	Paper Color
@@ -98,7 +99,7 @@ func asciiGlyph(r rune) rune {
 	switch r {
 	case '█', '▇', '▆':
 		return '#'
-	case '▓', '▚':
+	case '▓':
 		return '%'
 	case '▒', '▅', '▄':
 		return '='
@@ -132,7 +133,7 @@ func asciiGlyph(r rune) rune {
 		return '/'
 	case 'µ':
 		return 'u'
-	case '×', '✗':
+	case '×', '✗', '▚':
 		return 'x'
 	case '‘', '’':
 		return '\''

@@ -35,6 +35,6 @@ func (f frame) drawDepth(label, plot canvas.Area, q *trace.Queue) {
 	}
 	label.Text(0, max(0, label.H-2), "  depth 0–"+units.Count(int64(top)), f.theme.Dim.Ink())
 	if from, to := held(0), held(plot.W); label.H > 1 && to > from {
-		label.Text(0, label.H-1, fmt.Sprintf("  mean %.1f", float64(before-q.DepthArea(from))/float64(to-from)), f.theme.Dim.Ink())
+		label.Text(0, label.H-1, fmt.Sprintf("  mean %.2f", float64(before-q.DepthArea(from))/float64(to-from)), f.theme.Dim.Ink())
 	}
 }

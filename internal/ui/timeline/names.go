@@ -82,6 +82,8 @@ func callNames(c *trace.Call) []string {
 	short := strings.TrimPrefix(strings.TrimPrefix(name, "cl"), "Enqueue")
 	word := short
 	switch role := c.Func.Role(); {
+	case c.Func.Kind() == trace.KindKernel:
+		word = "launch"
 	case role == trace.RoleEnqueue:
 		word = c.Func.Kind().String()
 	case role == trace.RoleAlloc && strings.HasPrefix(short, "Create"):

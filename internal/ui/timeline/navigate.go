@@ -114,7 +114,7 @@ func (v *Timeline) Drag(t *trace.Trace, fromX, x, y int) {
 // Click selects what was drawn at a cell of the screen.
 func (v *Timeline) Click(t *trace.Trace, x, y int) {
 	if v.overview.Contains(x, y) {
-		v.center(t, v.overviewScale.edge(x-v.overview.X))
+		v.center(t, v.survey.scale.edge(x-v.overview.X))
 		return
 	}
 	if row := y - v.waterfall.Y; v.waterfall.Contains(x, y) && row < len(v.listed) {

@@ -21,22 +21,11 @@ func (f frame) drawOverview(a canvas.Area) {
 		run.Span = roundSpan(max(run.Span, 2*time.Second))
 	}
 	s := newScale(run, plot.W)
-	f.overview, f.overviewScale = plot.Rect, s
-
+	f.overview = plot.Rect
 	lanes, colors := f.overviewLanes()
-	covered := func(at trace.Time) (sum trace.Coverage) {
-		for _, l := range lanes {
-			for class, d := range l.CoveredUntil(at) {
-				sum[class] += d
-			}
-		}
-		return sum
-	}
-	before := covered(s.from())
-	for x := range plot.W {
-		after := covered(s.edge(x + 1))
-		shade(plot, x, after.Sub(before), s.nsPerCell, &colors)
-		before = after
+	f.survey.update(f.trace, s, lanes)
+	for x, covered := range f.survey.cells {
+		shade(plot, x, covered, s.nsPerCell, &colors)
 	}
 	for y := range plot.H {
 		plot.Row(y).Dull(0.45 + 0.12*float64(y))
@@ -55,6 +44,34 @@ func (f frame) drawOverview(a canvas.Area) {
 		plot.Sub(x, 0, 1, plot.H).Fill('┃', f.theme.Accent.Strong())
 	}
 	plot.Sub(from, 0, to-from+1, plot.H).Tint(f.theme.Highlight)
+}
+
+// survey is the overview's coverage, which changes far more slowly than frames do.
+type survey struct {
+	scale  scale
+	cells  []trace.Coverage
+	now    trace.Time
+	closed bool
+}
+
+func (v *survey) update(t *trace.Trace, s scale, lanes []*trace.Lane) {
+	if s == v.scale && t.Closed == v.closed && t.Now.Sub(v.now) < dwell {
+		return
+	}
+	*v = survey{s, v.cells[:0], t.Now, t.Closed}
+	var before trace.Coverage
+	for x := range s.cells + 1 {
+		var after trace.Coverage
+		for _, l := range lanes {
+			for class, d := range l.CoveredUntil(s.edge(x)) {
+				after[class] += d
+			}
+		}
+		if x > 0 {
+			v.cells = append(v.cells, after.Sub(before))
+		}
+		before = after
+	}
 }
 
 // overviewLanes are the queues' tracks, or without stamps the host's threads.

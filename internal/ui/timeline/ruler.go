@@ -15,7 +15,7 @@ const cellsPerTick = 11
 // Ticks count from the window's edge, so they stand still while a loop is held.
 func (f frame) drawRuler(ruler, behind canvas.Area) {
 	s, dim := f.scale, f.theme.Dim
-	step := roundUp(s.nsPerCell*cellsPerTick, 1, 2, 5)
+	step := RoundUp(s.nsPerCell*cellsPerTick, 1, 2, 5)
 	for _, m := range marksIn(f.trace, s) {
 		behind.Sub(s.column(m.At), 0, 1, behind.H).Behind('╎', f.markColor(m))
 	}

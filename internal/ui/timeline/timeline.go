@@ -28,11 +28,12 @@ type Timeline struct {
 
 	// Where things were last drawn, for the mouse.
 	size, plot, overview, waterfall canvas.Rect
-	scale, overviewScale            scale
+	scale                           scale
 	lanes                           []lane
 	listed                          []trace.CommandID
 
-	strip canvas.Strip
+	strip  canvas.Strip
+	survey survey
 }
 
 // frame is what all parts of one drawing share.

@@ -125,8 +125,10 @@ func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Col
 	}
 	// The bar starts at a cell's edge, so that no hole opens before it.
 	start, end := s.position(c.Start), s.position(c.End)
-	if snapped := math.Round(start); start >= 0 {
-		start, end = snapped, max(end, snapped+min(end-start, 0.5))
+	if snapped := math.Round(start); start >= 0 && end-start < 2 {
+		start, end = snapped, end+snapped-start
+	} else if start >= 0 {
+		start = snapped
 	}
 	f.strip.Paint(start, end, color)
 	plot.Strip(f.strip)

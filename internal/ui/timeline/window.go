@@ -78,8 +78,8 @@ func (s scale) position(t trace.Time) float64 {
 
 func (s scale) column(t trace.Time) int { return int(math.Floor(s.position(t))) }
 
-// roundUp returns the least of the steps, times a power of ten, that is at least v.
-func roundUp(v float64, steps ...float64) float64 {
+// RoundUp returns the least of the steps, times a power of ten, that is at least v.
+func RoundUp(v float64, steps ...float64) float64 {
 	power := math.Pow(10, math.Floor(math.Log10(max(v, 1))))
 	for _, step := range steps {
 		if step*power >= v {
@@ -91,5 +91,5 @@ func roundUp(v float64, steps ...float64) float64 {
 
 // roundSpan rounds up in steps of about a quarter.
 func roundSpan(d time.Duration) time.Duration {
-	return time.Duration(roundUp(float64(max(d, MinSpan)), 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
+	return time.Duration(RoundUp(float64(max(d, MinSpan)), 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
 }

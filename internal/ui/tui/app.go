@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 
 	"clscope/internal/ui/canvas"
 )
@@ -126,6 +127,9 @@ func (ui *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg()
 	case tea.WindowSizeMsg:
 		ui.w, ui.h = msg.Width, msg.Height
+	case tea.ColorProfileMsg:
+		ui.theme.Mono = ui.theme.Mono || msg.Profile <= colorprofile.ASCII
+		ui.theme.Depth = map[colorprofile.Profile]canvas.Depth{colorprofile.ANSI: canvas.Colors16, colorprofile.ANSI256: canvas.Colors256}[msg.Profile]
 	case tea.BackgroundColorMsg:
 		if light := !msg.IsDark(); msg.Color != nil && (!ui.themeFixed || light == ui.theme.Light) {
 			ui.setTheme(light, canvas.ColorOf(msg.Color))
@@ -167,7 +171,7 @@ func (ui *app) settle(now time.Time) tea.Cmd {
 
 func (ui *app) setTheme(light bool, paper canvas.Color) {
 	theme := canvas.NewTheme(light, paper)
-	theme.ASCII, theme.Mono = ui.theme.ASCII, ui.theme.Mono
+	theme.ASCII, theme.Mono, theme.Depth = ui.theme.ASCII, ui.theme.Mono, ui.theme.Depth
 	ui.theme = theme
 }
 
@@ -189,6 +193,7 @@ func (ui *app) draw() {
 	body, footer := all.CutTop(ui.h - 1)
 	ui.top().draw(body)
 	if ui.help != nil {
+		body.Dull(0.6)
 		ui.help.draw(body, ui.screenBindings())
 	}
 	ui.drawFooter(footer.Inset(1, 0))

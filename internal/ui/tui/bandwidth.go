@@ -93,8 +93,8 @@ func drawBandwidth(a canvas.Area, all []analysis.Bandwidth) {
 	}
 	a.Caption(a.H-1, legend[:len(legend)-1])
 	least, most = math.Floor(least-0.5), math.Ceil(most+0.5)
-	power := math.Pow(10, math.Floor(math.Log10(peak)))
-	top := math.Ceil(peak/power*2) / 2 * power
+	step := timeline.RoundUp(peak/float64(min(max(inside.H/3, 1), 8)), 1, 2, 5)
+	top := math.Ceil(peak/step) * step
 
 	const labelWidth = 10
 	plot, axis := inside.Sub(labelWidth+1, 0, inside.W, inside.H-1), inside.Sub(labelWidth+1, inside.H-1, inside.W, 1)
@@ -120,11 +120,8 @@ func drawBandwidth(a canvas.Area, all []analysis.Bandwidth) {
 		plot.Set(at[0], at[1], letter, color.Solid())
 		taken[at] = true
 	}
-	for y := plot.H - 1; y >= 0; y -= max(2, (plot.H-1)/5) {
-		label := "0"
-		if y < plot.H-1 {
-			label = units.Bandwidth(top * float64(plot.H-1-y) / float64(plot.H-1))
-		}
+	for rate := 0.0; rate <= top; rate += step {
+		y, label := int(math.Round(row(rate))), only(rate == 0, "0")+only(rate > 0, units.Bandwidth(rate))
 		inside.Sub(0, y, labelWidth-1, 1).Right(0, a.Dim.Says(label))
 		plot.Row(y).Behind('─', a.Grid)
 	}

@@ -17,7 +17,8 @@ import (
 // findingsPage is where the time went, and what to change.
 type findingsPage struct {
 	*watch
-	cursor cursor
+	cursor  cursor
+	preview timeline.Timeline
 }
 
 func (p *findingsPage) bindings() []binding {
@@ -57,15 +58,28 @@ func (p *findingsPage) jump() {
 func (p *findingsPage) draw(a canvas.Area) {
 	device, _ := p.figures.deviceTime(p.device)
 	rows := len(ranked(account{time: device.Time}, p.window.account))
-	accounting, a := a.CutTop(min(rows+6, a.H/2))
+	found, width, longest := p.figures.findings, min(textWidth(a), 120), 0
+	for _, f := range found {
+		longest = max(longest, len(describeFinding(a.Theme, f, width)))
+	}
+	listed := min(len(found), max(3, a.H/5))
+	wanted := listed + longest + 3
+	height := min(rows+6, a.H-max(wanted, 3))
+	if height < 8 {
+		height = 4 // the bars alone
+	}
+	accounting, a := a.CutTop(height)
 	p.drawAccounting(accounting, 0)
-	found := p.figures.findings
 	if len(found) == 0 {
 		a.Panel("findings").Message(p.noFindings(), a.Dim)
 		return
 	}
+	var evidence canvas.Area
+	if a.H-wanted >= 12 {
+		a, evidence = a.CutTop(wanted)
+	}
 	inside := a.Panel("findings")
-	list, _ := inside.CutTop(min(len(found), max(1, inside.H/3)))
+	list, _ := inside.CutTop(min(listed, max(1, inside.H-1-longest)))
 	first, end := p.cursor.fit(list, len(found), 1)
 	for y, f := range found[first:end] {
 		row := list.Row(y)
@@ -77,7 +91,20 @@ func (p *findingsPage) draw(a canvas.Area) {
 	f := found[p.cursor.at]
 	a.Divide(list.H+1, f.ID)
 	_, text := inside.CutTop(list.H + 1)
-	text.Lines(describeFinding(a.Theme, f, min(text.W, 120)))
+	text.Lines(describeFinding(a.Theme, f, width))
+	if !evidence.Empty() {
+		p.drawEvidence(evidence, f)
+	}
+}
+
+// drawEvidence shows where Enter would go.
+func (p *findingsPage) drawEvidence(a canvas.Area, f analysis.Finding) {
+	t := p.reading.Trace
+	p.preview.Excess, p.preview.Selected = p.view.Excess, timeline.Selection{}
+	if !slices.ContainsFunc(f.Commands, func(id trace.CommandID) bool { return p.preview.Jump(t, id) }) {
+		p.preview.ShowAll(t)
+	}
+	p.preview.Draw(a, t)
 }
 
 func (w *watch) noFindings() string {

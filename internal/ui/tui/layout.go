@@ -4,7 +4,7 @@ import "clscope/internal/ui/canvas"
 
 // layout places the panels of the timeline page. One that has no room is empty.
 type layout struct {
-	timeline, time, inspector, statistics, findings, clock, side canvas.Rect
+	timeline, time, inspector, statistics, findings, clock, stages, side canvas.Rect
 	// knobLine stands in for the side panel of a workload.
 	knobLine canvas.Rect
 }
@@ -27,6 +27,8 @@ func arrange(r canvas.Rect, want wishes) (l layout) {
 		l.clock = cutBottom(&l.time, band.H/3)
 		if want.side {
 			l.side = cutBottom(&l.inspector, band.H/2)
+		} else {
+			l.stages = cutBottom(&l.inspector, band.H/3)
 		}
 	case r.W >= 100 && r.H >= 30:
 		band := cutBottom(&r, min(max(r.H*3/10, 10), 14))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,11 +14,13 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 	"pgregory.net/rapid"
 
+	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/profiler/tracetest"
 	"clscope/internal/profiler/wire"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/timeline"
 )
 
 // Rewrite the expected screens with: go test ./internal/ui/tui -run Golden -update
@@ -49,7 +52,7 @@ func TestLayoutTilesEverySize(t *testing.T) {
 			for _, want := range []wishes{{}, {selection: true}, {side: true}, {side: true, selection: true}, {side: true, knobs: true}, {true, true, true}} {
 				whole := canvas.Rect{Y: 2, W: w, H: h}
 				l := arrange(whole, want)
-				panels := []canvas.Rect{l.timeline, l.time, l.inspector, l.statistics, l.findings, l.clock, l.side, l.knobLine}
+				panels := []canvas.Rect{l.timeline, l.time, l.inspector, l.statistics, l.findings, l.clock, l.stages, l.side, l.knobLine}
 				area := 0
 				for i, a := range panels {
 					if a.W < 0 || a.H < 0 || !a.Empty() && (!whole.Contains(a.X, a.Y) || !whole.Contains(a.X+a.W-1, a.Y+a.H-1)) {
@@ -190,5 +193,22 @@ func TestOutputKeepsTheLastStateOfALine(t *testing.T) {
 	lines, _ := o.tail(2, 0, 40)
 	if len(lines) != 2 || lines[0][0].Text != "ok" || lines[1][0].Text != "99%" || len(o.text) > 2*outputKept {
 		t.Errorf("got %v of %d bytes", lines, len(o.text))
+	}
+}
+
+func TestEnterOnAFindingSelectsItsCommands(t *testing.T) {
+	d := drive(t, frames(t), 80, 24, Options{})
+	at := slices.IndexFunc(d.watch.figures.findings, func(f analysis.Finding) bool { return len(f.Commands) > 1 })
+	if at < 0 {
+		t.Fatalf("no finding has commands: %+v", d.watch.figures.findings)
+	}
+	f := d.watch.figures.findings[at]
+	d.keys("4")
+	d.keys(slices.Repeat([]string{"down"}, at)...)
+	advice := strings.Fields(f.Advice)
+	d.expect(t, f.ID, advice[len(advice)-1])
+	for i, key := range []string{"enter", "n"} {
+		d.keys(key)
+		d.expect(t, "inspector", timeline.Number(f.Commands[i])+" ")
 	}
 }

@@ -56,7 +56,7 @@ func (p *statisticsPage) draw(a canvas.Area) {
 	}
 	clock := p.clockLines(a.Theme)
 	clockHeight := min(len(clock)+2, max(a.H/4, a.H-len(shapes)-11))
-	panel, a := a.CutTop(min(max(len(shapes)+3, a.H/5), max(a.H-clockHeight-8, 4), a.H*3/5))
+	panel, a := a.CutTop(min(max(len(shapes)+3, a.H/5), max(a.H-clockHeight-8, 4), max(a.H*2/5, min(a.H*3/5, 14))))
 	inside := panel.Panel("kernels and transfers")
 	_, rows := inside.CutTop(1)
 	first, end := p.cursor.fit(rows, len(shapes), 1)

@@ -202,10 +202,24 @@ func (p *timelinePage) draw(a canvas.Area) {
 	if selected.Empty() {
 		selected = timeline.SelectCommand(p.view.Example(v.Trace))
 	}
+	if !l.stages.Empty() {
+		p.drawStagesOf(a.At(l.stages), v.Trace.Command(selected.Command()))
+	}
 	if p.enlarged {
 		in := inspect(v, a.Theme, selected)
 		in.draw(a.Center(min(a.W, 100), min(a.H, len(in.lines)+2)), "")
 	} else if !l.inspector.Empty() {
 		inspect(v, a.Theme, selected).draw(a.At(l.inspector), only(!p.view.Selected.Empty(), "enter shows all"))
 	}
+}
+
+// drawStagesOf sets a command, which may be nil, among the others of its shape.
+func (p *timelinePage) drawStagesOf(a canvas.Area, c *trace.Command) {
+	for _, s := range shapesOf(p.figures.summary) {
+		if c == nil || s.ID == c.Shape {
+			drawStages(a, s)
+			return
+		}
+	}
+	a.Panel("stages").Message("no such command has been counted", a.Dim)
 }
