@@ -101,7 +101,7 @@ func measuredUntil(t *trace.Trace) trace.Time {
 }
 
 func (v *Timeline) hold(t *trace.Trace, run Window) {
-	g, rows := &v.trigger, max(min(v.size.H*2/5, v.size.W/10), 6)
+	g, rows := &v.trigger, max(min(v.size.H*9/20, v.size.W/10), 6)
 	beats := history(t, g.last)
 	found, looping := lastIterations(beats, rows)
 	if !looping {

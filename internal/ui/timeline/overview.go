@@ -24,11 +24,16 @@ func (f frame) drawOverview(a canvas.Area) {
 	f.overview = plot.Rect
 	lanes, colors := f.overviewLanes()
 	f.survey.update(f.trace, s, lanes)
+	full := 1.0
+	if a.H > 1 { // there is a line to say what the scale is
+		full = f.survey.fullScale()
+		label.Line(0, a.H-2, f.theme.Dim.Says("busy 0–"+units.Percent(full)))
+	}
 	for x, covered := range f.survey.cells {
-		shade(plot, x, covered, s.nsPerCell, &colors)
+		shade(plot, x, covered, s.nsPerCell*full, &colors)
 	}
 	for y := range plot.H {
-		plot.Row(y).Dull(0.45 + 0.12*float64(y))
+		plot.Row(y).Dull(0.35 + 0.14*float64(y))
 	}
 	plot.Row(plot.H-1).Behind('▁', f.theme.Grid)
 	for _, m := range marksIn(f.trace, s) {
@@ -72,6 +77,16 @@ func (v *survey) update(t *trace.Trace, s scale, lanes []*trace.Lane) {
 		}
 		before = after
 	}
+}
+
+// fullScale is a round share of the time that no cell exceeds, so that a device
+// that is mostly idle still has a shape.
+func (v *survey) fullScale() float64 {
+	var most time.Duration
+	for _, covered := range v.cells {
+		most = max(most, covered.Total())
+	}
+	return min(RoundUp(max(10, 100*float64(most)/v.scale.nsPerCell), 1, 2, 5), 100) / 100
 }
 
 // overviewLanes are the queues' tracks, or without stamps the host's threads.

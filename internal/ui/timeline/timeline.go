@@ -45,7 +45,7 @@ type frame struct {
 }
 
 // minWaterfall is the fewest commands worth listing.
-const minWaterfall = 3
+const minWaterfall = 2
 
 // Draw draws the whole panel, border included: the overview, the ruler, the
 // lanes and, if there is room, the waterfall.
@@ -76,7 +76,7 @@ func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
 	f.drawOverview(overview)
 	ruler, rest := rest.CutTop(1)
 	room := rest.H
-	if room > 2*minWaterfall {
+	if room > 3*minWaterfall {
 		room -= minWaterfall + 1
 	}
 	used, hidden := f.drawLanes(rest.Sub(0, 0, rest.W, room), min(rest.H*11/20, rest.H-8))

@@ -156,8 +156,8 @@ func accountRemarks(theme *canvas.Theme, d analysis.DeviceTime, c analysis.Conte
 func drawBuckets(a canvas.Area, run, window account, d analysis.DeviceTime) {
 	const barColumn = 1
 	table := canvas.Table{Columns: []canvas.Column{
-		{}, {Min: min(max(a.W/4-10, 8), 40)}, {Title: "run", Right: true, Min: 7}, {Right: true, Min: 6}, {Title: "window", Right: true},
-		{Title: "start-up", Right: true, Spare: 2}, {Title: "steady", Right: true, Spare: 2}, {Elastic: true, Min: 16, Spare: 1},
+		{}, {Min: min(max(a.W/4-10, 8), 40)}, {Title: "time", Right: true, Min: 7, Spare: 2}, {Title: "run", Right: true, Min: 6}, {Title: "window", Right: true},
+		{Title: "start-up", Right: true, Spare: 3}, {Title: "steady", Right: true, Spare: 3}, {Elastic: true, Min: 26, Spare: 1},
 	}}
 	duration := func(color canvas.Color, d time.Duration) canvas.Line {
 		if d == 0 {

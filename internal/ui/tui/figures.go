@@ -21,6 +21,7 @@ type figures struct {
 	// final is set once they can no longer change.
 	final      bool
 	summary    *analysis.Summary
+	shapes     []*analysis.ShapeStats
 	findings   []analysis.Finding
 	contention []analysis.Contention // by device
 	suspects   analysis.Suspects
@@ -31,6 +32,7 @@ type figures struct {
 
 func figuresOf(v profile.View, now time.Time) figures {
 	f := figures{at: now, final: v.Analysis.Finished(), summary: v.Analysis.Summary(), findings: v.Findings()}
+	f.shapes = shapesOf(f.summary)
 	for _, d := range v.Trace.Devices {
 		f.contention = append(f.contention, v.Analysis.Contention(d))
 	}

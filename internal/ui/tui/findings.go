@@ -19,17 +19,20 @@ type findingsPage struct {
 	*watch
 	cursor  cursor
 	preview timeline.Timeline
+	// allBuckets gives the accounting the whole page.
+	allBuckets bool
 }
 
 func (p *findingsPage) bindings() []binding {
-	if len(p.figures.findings) == 0 {
-		return nil
+	buckets := on("a", "all buckets, and back", func() { p.allBuckets = !p.allBuckets }, "a").hinted("all buckets", 1)
+	if len(p.figures.findings) == 0 || p.allBuckets {
+		return section("findings", buckets)
 	}
-	return section("findings", p.cursor.keys("a finding"), on("enter", "show its commands", p.jump, "enter").hinted("show commands", 0))
+	return section("findings", p.cursor.keys("a finding"), on("enter", "show its commands", p.jump, "enter").hinted("show commands", 0), buckets)
 }
 
 func (p *findingsPage) mouse(msg tea.MouseMsg) {
-	if p.cursor.mouse(msg) && p.cursor.at < len(p.figures.findings) {
+	if !p.allBuckets && p.cursor.mouse(msg) && p.cursor.at < len(p.figures.findings) {
 		p.jump()
 	}
 }
@@ -56,6 +59,10 @@ func (p *findingsPage) jump() {
 }
 
 func (p *findingsPage) draw(a canvas.Area) {
+	if p.allBuckets {
+		p.drawAccounting(a, 0)
+		return
+	}
 	device, _ := p.figures.deviceTime(p.device)
 	rows := len(ranked(account{time: device.Time}, p.window.account))
 	found, width, longest := p.figures.findings, min(textWidth(a), 120), 0

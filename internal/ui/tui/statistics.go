@@ -31,7 +31,7 @@ func (p *statisticsPage) mouse(msg tea.MouseMsg) {
 }
 
 func (p *statisticsPage) jump() {
-	if shapes := shapesOf(p.figures.summary); p.cursor.at >= 0 && p.cursor.at < len(shapes) {
+	if shapes := p.figures.shapes; p.cursor.at >= 0 && p.cursor.at < len(shapes) {
 		p.page = 0
 		p.main.search(timeline.ShapeName(&shapes[p.cursor.at].Shape))
 	}
@@ -49,7 +49,7 @@ func shapesOf(s *analysis.Summary) (shapes []*analysis.ShapeStats) {
 }
 
 func (p *statisticsPage) draw(a canvas.Area) {
-	shapes := shapesOf(p.figures.summary)
+	shapes := p.figures.shapes
 	if len(shapes) == 0 {
 		a.Panel("statistics").Message("no command has been counted", a.Dim)
 		return
@@ -95,7 +95,7 @@ func drawShapes(a canvas.Area, shapes []*analysis.ShapeStats, brief bool) {
 		timeColumn("total", 1), {Title: "bandwidth", Right: true, Spare: 3}, {Title: "histogram", Min: min(max(a.W-100, 12), 60), Spare: 4},
 	}}
 	if brief {
-		table.Columns[0].Min, table.Columns[len(table.Columns)-1].Spare = 12, 0
+		table.Columns[0].Min, table.Columns[len(table.Columns)-1].Spare = 19, 0
 	}
 	shapes = shapes[:min(len(shapes), max(0, a.H-1))]
 	var all []*analysis.Distribution

@@ -181,7 +181,7 @@ func (p *timelinePage) draw(a canvas.Area) {
 	if time := a.At(l.time); !l.findings.Empty() {
 		p.drawAccounting(time, 0)
 		p.drawFindings(a.At(l.findings).Panel("findings"))
-		drawShapes(a.At(l.statistics).Panel("statistics"), shapesOf(p.figures.summary), true)
+		drawShapes(a.At(l.statistics).Panel("statistics"), p.figures.shapes, true)
 		drawClock(a.At(l.clock).Panel(clockTitle), p.clockLines(a.Theme))
 	} else if !time.Empty() {
 		spare := time.H - 4
@@ -215,7 +215,7 @@ func (p *timelinePage) draw(a canvas.Area) {
 
 // drawStagesOf sets a command, which may be nil, among the others of its shape.
 func (p *timelinePage) drawStagesOf(a canvas.Area, c *trace.Command) {
-	for _, s := range shapesOf(p.figures.summary) {
+	for _, s := range p.figures.shapes {
 		if c == nil || s.ID == c.Shape {
 			drawStages(a, s)
 			return
