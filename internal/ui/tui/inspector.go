@@ -134,7 +134,7 @@ func (in *inspector) operands(c *trace.Command, shape *trace.Shape) {
 	if bytes := in.Trace.Bytes(c); bytes > 0 {
 		var rate, memory string
 		if ran, ok := c.Stage(trace.StageRunning); ok {
-			rate = rateText(analysis.RateOf(shape, bytes, ran))
+			rate = analysis.RateOf(shape, bytes, ran).String()
 		}
 		if c.Flags&trace.Pinned != 0 {
 			memory = "pinned"

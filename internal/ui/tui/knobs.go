@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/report"
 	"clscope/internal/units"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/worker"
@@ -136,7 +137,7 @@ func (r *runControl) drawPanel(a canvas.Area) {
 	noteMore(a, first, inside.H, len(r.knobs))
 	for y, reading := range r.status.Readings {
 		row := inside.Row(end - first + 1 + y)
-		row.Sub(2, 0, row.Right(0, canvas.Line{}.Bold(canvas.Text, readingText(reading)))-3, 1).Line(0, 0, a.Dim.Says(reading.Name))
+		row.Sub(2, 0, row.Right(0, canvas.Line{}.Bold(canvas.Text, report.Reading(reading)))-3, 1).Line(0, 0, a.Dim.Says(reading.Name))
 	}
 }
 

@@ -105,7 +105,7 @@ func drawShapes(a canvas.Area, shapes []*analysis.ShapeStats, brief bool) {
 			total = canvas.Text.Says(units.Duration(s.Exec().Total))
 		}
 		row := append([]canvas.Line{shapeLabel(a.Theme, &s.Shape), canvas.Text.Says(units.Count(s.Count))}, quantiles(a.Theme, s.Exec())...)
-		table.Rows = append(table.Rows, append(row, total, canvas.Text.Says(rateText(s.Rate()))))
+		table.Rows = append(table.Rows, append(row, total, canvas.Text.Says(s.Rate().String())))
 		all = append(all, s.Exec())
 	}
 	columns := table.Draw(a, 0)
@@ -113,16 +113,6 @@ func drawShapes(a canvas.Area, shapes []*analysis.ShapeStats, brief bool) {
 	for y, s := range shapes {
 		drawHistogram(columns[len(columns)-1].Row(y), s.Exec(), lo, hi, timeline.KindColor(a.Theme, s.Shape.Kind))
 	}
-}
-
-func rateText(r analysis.Rate) string {
-	switch {
-	case r.ZeroCopy:
-		return "zero-copy"
-	case r.BytesPerSecond > 0:
-		return units.Bandwidth(r.BytesPerSecond)
-	}
-	return ""
 }
 
 // logAxis spans whole powers of ten, so that it seldom moves.

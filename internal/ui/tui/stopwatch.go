@@ -6,6 +6,7 @@ import (
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/report"
 	"clscope/internal/units"
 )
 
@@ -34,7 +35,7 @@ func (w *watch) clockLines(theme *canvas.Theme) []clockRow {
 		}
 	}
 	for _, r := range w.readings() {
-		rows = append(rows, clockRow{name: r.Name, value: readingText(r), note: theme.Dim.Says("its own figure")})
+		rows = append(rows, clockRow{name: r.Name, value: report.Reading(r), note: theme.Dim.Says("its own figure")})
 	}
 	for _, wait := range s.Waits {
 		_, parts := splitOf(theme, wait.Split, s.Wall)
@@ -70,18 +71,6 @@ func (w *watch) readings() []trace.Reading {
 		return workload.Readings
 	}
 	return nil
-}
-
-func readingText(r trace.Reading) string {
-	switch r.Unit {
-	case "ns":
-		return units.Duration(time.Duration(r.Value))
-	case "B":
-		return units.Bytes(uint64(r.Value))
-	case "B/s":
-		return units.Bandwidth(r.Value)
-	}
-	return units.Number(r.Value) + " " + r.Unit
 }
 
 func drawClock(a canvas.Area, rows []clockRow) {
