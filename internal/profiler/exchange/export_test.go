@@ -64,7 +64,7 @@ func TestCSV(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	for name, want := range map[string]string{
-		`=HYPERLINK("x","y")`: `'=HYPERLINK("x","y")`, "@sum": "'@sum", "  - 1 ": "'  - 1 ", "+1": "'+1",
+		`=HYPERLINK("x","y")`: `'=HYPERLINK("x","y")`, "@sum": "'@sum", "\u00a0-1": "'\u00a0-1", "+1": "'+1",
 		"\t=1": `\t=1`, "a\n\x1b[2J\xff</": `a\n\x1b[2J\xff</`,
 	} {
 		s, _, launch := script(name, 0)
