@@ -42,8 +42,9 @@ viewers:
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null . || exit; done
 
 bench: build
-	@scripts/need test
-	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./bench
+	@scripts/need driver
+	go run ./bench $(BENCH)
+	go test -run '^$$' -bench Frame ./internal/ui/tui
 
 fuzz:
 	scripts/fuzz $(or $(FUZZTIME),30s)

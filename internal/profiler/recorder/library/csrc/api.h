@@ -35,7 +35,7 @@ enum function {
   ID_EXTENSION = 255,
 };
 
-#define FN(id, version, how, result, name, params, args) typedef result(*name##_t) params;
+#define FN(id, version, how, result, name, params, args) typedef result(*name##_function) params;
 #include "functions.def"
 #undef FN
 
@@ -47,7 +47,7 @@ struct api {
 };
 
 /* NEXT(clFinish) is the function below us, in the `next` that is in scope. */
-#define NEXT(name) ((name##_t)next->slot[ID_##name - 1])
+#define NEXT(name) ((name##_function)next->slot[ID_##name - 1])
 
 /* WITH_NEXT (a, b) is (next, a, b), and likewise for a parameter list. */
 #define WITH_NEXT(...) (next __VA_OPT__(, ) __VA_ARGS__)

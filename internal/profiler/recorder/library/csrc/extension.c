@@ -27,7 +27,7 @@ static __attribute__((noinline)) void *extension_call(struct extension *x, ANY_P
   const struct api *next = x->next;
   if (!recording()) return ((extension_function)x->function)(ANY_ARGS);
   if (strcmp(x->name, create_queue_name) == 0)
-    return create_queue_with_list(next, (clCreateCommandQueueWithProperties_t)x->function, a, b, c, d);
+    return create_queue_with_list(next, (clCreateCommandQueueWithProperties_function)x->function, a, b, c, d);
 
   lock();
   if (x->epoch != epoch) {

@@ -126,7 +126,7 @@ static struct definition *definition_add(const struct api *next, cl_kernel handl
                                          cl_device_id device) {
   cl_ulong private_bytes = 0, local_bytes = 0;
   size_t max_group = 0, multiple = 0, required[3] = {0};
-  const clGetKernelWorkGroupInfo_t ask = NEXT(clGetKernelWorkGroupInfo);
+  const clGetKernelWorkGroupInfo_function ask = NEXT(clGetKernelWorkGroupInfo);
   unlock();
   ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof private_bytes, &private_bytes, NULL);
   ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);

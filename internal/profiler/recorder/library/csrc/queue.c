@@ -141,7 +141,7 @@ static cl_command_queue traced_clCreateCommandQueue(const struct api *next, cl_c
 }
 
 /* `create` is the core function or its extension twin. */
-static cl_command_queue create_queue_with_list(const struct api *next, clCreateCommandQueueWithProperties_t create,
+static cl_command_queue create_queue_with_list(const struct api *next, clCreateCommandQueueWithProperties_function create,
                                                cl_context context, cl_device_id device,
                                                const cl_queue_properties *list, cl_int *errcode_ret) {
   struct call c;
