@@ -81,7 +81,7 @@ func (c *account) drawLine(a canvas.Area, name string, withShares bool) {
 	a.Text(0, 0, name, a.Dim.Ink())
 	_, a = a.CutLeft(nameWidth)
 	if c.time.Total() == 0 {
-		a.Text(0, 0, "nothing is counted here", a.Dim.Ink())
+		a.Text(0, 0, "not counted: left out, or behind work still in flight", a.Dim.Ink())
 		return
 	}
 	if !withShares {
@@ -116,7 +116,7 @@ func (w *watch) drawAccounting(a canvas.Area, spare int) canvas.Area {
 		which := fmt.Sprintf("device %d of %d", w.device+1, n)
 		a.Note(0, a.Dim.Says(device.Device.Name+" · "+which+" · x next"), a.Dim.Says(which))
 	} else if wall := run.time.Total(); wall > 0 {
-		a.Note(0, a.Dim.Says("of ").Add(canvas.Text, units.Duration(wall)))
+		a.Note(0, a.Dim.Says("of ").Add(canvas.Text, units.Duration(wall)).Add(a.Dim, only(!w.figures.final, " counted so far")))
 	}
 	if remarks := accountRemarks(a.Theme, device, contention); len(remarks) > 0 {
 		a.Caption(a.H-1, remarks)

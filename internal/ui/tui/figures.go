@@ -77,18 +77,16 @@ type windowAccount struct {
 	at     time.Time // of the figures that it was worked out beside
 }
 
-// update keeps the last account while a following window is ahead of the
-// analysis, which trails the commands in flight.
+// update works the account out again if need be. The analysis trails the commands
+// in flight; a held loop that is a moment ahead of it gets the account of the same
+// length just before, and any other window only that of its part that is counted.
 func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline) {
 	d, contention := f.deviceTime(device)
-	window := view.Window
-	if w.at.Equal(f.at) && w.device == d.Device && (w.of == window || view.Following() && !f.final) {
+	window, following := view.Window, view.Following() && !f.final
+	if w.at.Equal(f.at) && w.device == d.Device && (w.of == window || following) {
 		return
 	}
-	if behind := window.To().Sub(a.Time()); view.Following() && !f.final && behind > window.Span/2 {
-		if w.time.Total() > 0 && w.of.Span == window.Span && f.at.Sub(w.at) < 3*figuresEvery {
-			return
-		}
+	if behind := window.To().Sub(a.Time()); following && behind > window.Span/2 && behind < figuresEvery {
 		window.From = window.From.Add(-behind)
 	}
 	*w = windowAccount{of: window, device: d.Device, at: f.at}

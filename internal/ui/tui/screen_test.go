@@ -212,3 +212,36 @@ func TestEnterOnAFindingSelectsItsCommands(t *testing.T) {
 		d.expect(t, "inspector", timeline.Number(f.Commands[i])+" ")
 	}
 }
+
+func TestMouseZoomsPansAndTurnsPages(t *testing.T) {
+	d := drive(t, frames(t), 120, 40, Options{})
+	view := d.watch.view
+	held := view.Window
+	d.send(tea.MouseWheelMsg{X: 60, Y: 8, Button: tea.MouseWheelUp})
+	zoomed := view.Window
+	if zoomed.Span >= held.Span || zoomed.From <= held.From || zoomed.To() >= held.To() {
+		t.Errorf("the wheel made %v of %v", zoomed, held)
+	}
+	d.send(tea.MouseClickMsg{X: 60, Y: 8, Button: tea.MouseLeft})
+	d.send(tea.MouseMotionMsg{X: 90, Y: 8, Button: tea.MouseLeft})
+	if view.Window.Span != zoomed.Span || view.Window.From >= zoomed.From {
+		t.Errorf("dragging right made %v of %v", view.Window, zoomed)
+	}
+	d.send(tea.MouseClickMsg{X: d.watch.tabs[2].at.X, Y: 1, Button: tea.MouseLeft})
+	d.expect(t, "bandwidth against size", "write pageable")
+}
+
+func TestAWindowFarAheadOfTheAnalysisHasNoAccount(t *testing.T) {
+	s, p := tracetest.New(), profile.New(profile.Options{})
+	s.Did(trace.FuncCreateContext, 0, 900*us)
+	s.Begin(wire.Command{Queue: s.AddQueue(s.AddDevice(tracetest.GPU()), 0)}, 1000*us, 1010*us)
+	s.Did(trace.FuncFlush, 9_000_000*us, 9_000_010*us)
+	if err := p.AddSource("stream").Feed(s.Batch(9_100_000 * us)); err != nil {
+		t.Fatal(err)
+	}
+	d := drive(t, subject{Capture: Capture{Profile: p}}, 80, 24, Options{})
+	d.keys("w", "w", "w", "w")
+	d.watch.refresh(time.Now().Add(time.Second))
+	d.keys("1")
+	d.expect(t, "window not counted", "counted so far")
+}
