@@ -20,7 +20,7 @@ func (f frame) drawOverview(a canvas.Area) {
 	if !f.trace.Closed {
 		run.Span = roundSpan(max(run.Span, 2*time.Second))
 	}
-	s := newScale(run, plot.W)
+	s := newScale(run, plot.W).exact(run)
 	f.overview = plot.Rect
 	lanes, colors := f.overviewLanes()
 	f.survey.update(f.trace, s, lanes)

@@ -67,9 +67,10 @@ func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
 	f := frame{Timeline: v, trace: t, theme: a.Theme, gutter: min(max(inside.W/7+7, 17), 30, inside.W/3)}
 	v.plot = f.plotOf(inside).Rect
 	v.scale = newScale(v.Window, v.plot.W)
-	if !v.paused && !v.trigger.scrolling {
-		// A held loop stands still only if it starts at the same point of a cell.
-		v.scale.firstCell = float64(v.Window.From) / v.scale.nsPerCell
+	if !v.paused && !v.trigger.scrolling || v.Window == whole(t) {
+		// A held loop stands still only if it starts at the same point of a cell,
+		// and the whole run must not lose its end to rounding.
+		v.scale = v.scale.exact(v.Window)
 	}
 
 	overview, rest := inside.CutTop(min(1+inside.H/16, 3))

@@ -147,6 +147,9 @@ func TestNoCommandIsHiddenAtAnyZoom(t *testing.T) {
 	p.run(5000)
 	v.ShowAll(p.trace)
 	lane := strings.Fields(strings.NewReplacer("┊", " ", "│", " ").Replace(row(p.draw(v, 100, 14), "queue 1")))
+	if screen := p.draw(v, 100, 20); !strings.Contains(screen, "of 10,001") {
+		t.Errorf("the whole run is not all of its commands:\n%s", screen)
+	}
 	if len(lane) != 3 || !strings.Contains(lane[0], "▆") {
 		t.Errorf("want two stretches shaded to 70 %% with a sliver between, got %q", lane)
 	}

@@ -65,6 +65,12 @@ func newScale(w Window, cells int) scale {
 	return scale{nsPerCell, math.Floor(float64(w.From) / nsPerCell), cells}
 }
 
+// exact gives up the alignment, and starts where the window does.
+func (s scale) exact(w Window) scale {
+	s.firstCell = float64(w.From) / s.nsPerCell
+	return s
+}
+
 // edge is the time at which column x begins.
 func (s scale) edge(x int) trace.Time { return trace.Time((s.firstCell + float64(x)) * s.nsPerCell) }
 

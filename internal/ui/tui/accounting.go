@@ -144,7 +144,7 @@ func accountRemarks(theme *canvas.Theme, d analysis.DeviceTime, c analysis.Conte
 	}
 	switch {
 	case len(c.Neighbours) > 0 && c.Contended > 0 && !known:
-		return theme.Warn.Says("time lost to " + who + " is unknown: no quiet baseline")
+		return theme.Warn.Says("lost to " + who + ": unknown, no baseline")
 	case lost > 0:
 		return theme.Bad.Says("▚ about " + units.Duration(lost) + " lost to " + who)
 	case d.Looking > 0:

@@ -74,22 +74,30 @@ type windowAccount struct {
 	account
 	of     timeline.Window
 	device *trace.Device
-	at     time.Time // of the figures that it was worked out beside
+	// counted is set if the analysis had passed the window's end.
+	counted bool
+	// figures is when those beside it were made, and shown when it last was right.
+	figures, shown time.Time
 }
 
-// update works the account out again if need be. The analysis trails the commands
-// in flight; a held loop that is a moment ahead of it gets the account of the same
-// length just before, and any other window only that of its part that is counted.
-func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline) {
+// accountLinger is how long the last picture's account stays while the analysis
+// catches up with a new picture, which spares a blink at each.
+const accountLinger = 150 * time.Millisecond
+
+// update works the account out again if need be.
+func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline, now time.Time) {
 	d, contention := f.deviceTime(device)
-	window, following := view.Window, view.Following() && !f.final
-	if w.at.Equal(f.at) && w.device == d.Device && (w.of == window || following) {
+	window := view.Window
+	counted := f.final || a.Time() >= window.To()
+	switch {
+	case w.device != d.Device:
+	case w.counted && w.of == window && w.figures.Equal(f.at):
+		w.shown = now
+		return
+	case w.counted && !counted && view.Following() && now.Sub(w.shown) < accountLinger:
 		return
 	}
-	if behind := window.To().Sub(a.Time()); following && behind > window.Span/2 && behind < figuresEvery {
-		window.From = window.From.Add(-behind)
-	}
-	*w = windowAccount{of: window, device: d.Device, at: f.at}
+	*w = windowAccount{of: window, device: d.Device, counted: counted, figures: f.at, shown: now}
 	w.time = a.Window(d.Device, window.From, window.To())
 	if lost, _ := contention.Lost(); lost > 0 {
 		w.excess = a.WindowExcess(d.Device, window.From, window.To())

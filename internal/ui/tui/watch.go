@@ -194,7 +194,7 @@ func (w *watch) draw(a canvas.Area) {
 		if w.figures.contended() {
 			w.view.Excess = v.Analysis.Excess
 		}
-		w.window.update(v.Analysis, &w.figures, w.device, w.view)
+		w.window.update(v.Analysis, &w.figures, w.device, w.view, time.Now())
 
 		page := drawHeader(a, w.title(a.Theme, v.Trace), w.status(a.Theme, v.Trace)...)
 		tabs, page := page.CutTop(1)
