@@ -37,7 +37,7 @@ func (p *transfersPage) draw(a canvas.Area) {
 	table := canvas.Table{Columns: []canvas.Column{{Min: 16}, {Title: "size", Right: true}, {Title: "count", Right: true}, {Title: "at the median", Right: true}}}
 	for _, b := range points {
 		table.Rows = append(table.Rows, []canvas.Line{
-			seriesLabel(a.Theme, b), canvas.Text.Says(units.Bytes(b.Bytes)), canvas.Text.Says(units.Count(b.Count)), canvas.Text.Says(b.Rate.String()),
+			seriesLabel(a.Theme, b), canvas.Text.Says(units.Bytes(b.Bytes)), canvas.Text.Says(units.Count(b.Count)), canvas.Text.Says(b.String()),
 		})
 	}
 	inside := list.Panel("sizes")
