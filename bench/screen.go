@@ -6,12 +6,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
 	"time"
 
+	"charm.land/cvt"
 	"github.com/creack/pty"
 )
 
@@ -20,41 +22,34 @@ type screen struct {
 	cmd      *exec.Cmd
 	terminal *os.File
 	mutex    sync.Mutex
-	output   []byte // the latest of it
+	emulator *cvt.Emulator
 }
 
 func (b *bench) screen(args ...string) (*screen, error) {
-	s := &screen{cmd: b.command(args...)}
+	s := &screen{cmd: b.command(args...), emulator: cvt.NewEmulator(200, 60)}
 	s.cmd.Env = append(s.cmd.Env, "TERM=xterm-256color", "LANG=C.UTF-8")
 	var err error
 	if s.terminal, err = pty.StartWithSize(s.cmd, &pty.Winsize{Cols: 200, Rows: 60}); err != nil {
 		return nil, err
 	}
-	go func() {
-		const kept = 1 << 20
-		for chunk := make([]byte, 1<<16); ; {
-			n, err := s.terminal.Read(chunk)
-			if err != nil {
-				return
-			}
-			s.mutex.Lock()
-			s.output = append(s.output[max(0, len(s.output)-kept):], chunk[:n]...)
-			s.mutex.Unlock()
-		}
-	}()
+	go func() { _, _ = io.Copy(s, s.terminal) }()
+	go func() { _, _ = io.Copy(s.terminal, s.emulator) }() // its answers to queries
 	return s, nil
 }
 
-// await returns when the text has been drawn, since the last await.
+func (s *screen) Write(p []byte) (int, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.emulator.Write(p)
+}
+
+// await returns once the text is on the screen.
 func (s *screen) await(text string) error {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(4 * time.Millisecond) {
 		s.mutex.Lock()
-		_, rest, drawn := bytes.Cut(s.output, []byte(text))
-		if drawn {
-			s.output = rest
-		}
+		shown := s.emulator.String()
 		s.mutex.Unlock()
-		if drawn {
+		if strings.Contains(shown, text) {
 			return nil
 		}
 	}

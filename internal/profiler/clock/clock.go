@@ -14,7 +14,6 @@
 package clock
 
 import (
-	"math"
 	"time"
 
 	"clscope/internal/profiler/trace"
@@ -82,7 +81,7 @@ type Map struct {
 
 // NewMap returns a map that keeps status up to date.
 func NewMap(status *trace.Clock, origin int64, resolution time.Duration) *Map {
-	ticks := math.Min(float64(max(resolution, 0)), misplaced)
+	ticks := min(float64(max(resolution, 0)), misplaced)
 	return &Map{status: status, origin: origin, resolution: ticks, slack: ticks, scale: 1}
 }
 
@@ -98,7 +97,7 @@ func (m *Map) Place(samples []Sample) {
 		}
 		if m.segment != nil && m.segment.stale(&s.evidence, m.scale) {
 			m.settle(samples[placed:i])
-			placed, m.slack = i, math.Max(m.resolution, m.slack/2)
+			placed, m.slack = i, max(m.resolution, m.slack/2)
 			m.segment = m.segment.renewed(s.reference(), m.scale)
 		}
 		if m.absorb(s) {

@@ -19,8 +19,9 @@ func (m *Map) place(s *Sample) {
 	for stamp, raw := range s.raw {
 		at[stamp] = g.line.at(g.x(raw))
 	}
-	bound := g.errorAt(g.x(s.reference())) + m.slack
-	bound = math.Max(bound, m.screen(s, &at, bound+noise))
+	// Taken at a host time, since a wild stamp would inflate its own tolerance.
+	bound := g.errorAt((g.y(s.seen)-g.line.offset)/g.line.rate) + m.slack
+	bound = max(bound, m.screen(s, &at, bound+noise))
 	if s.usable == 0 {
 		return
 	}
@@ -34,7 +35,7 @@ func (m *Map) place(s *Sample) {
 	if !s.has(end) {
 		last = g.line.at(g.x(s.reference()))
 	}
-	shift := math.Max(math.Min(0, g.y(s.seen)-last), g.y(s.begin)-first)
+	shift := max(min(0, g.y(s.seen)-last), g.y(s.begin)-first)
 	if tail := s.Tail; tail != nil && s.has(start) && s.raw[start] >= tail.raw {
 		// Two lines, each within its error, must not make neighbours overlap.
 		if need := g.y(tail.at) - at[start]; need > shift && need <= 2*bound+noise {
@@ -42,7 +43,7 @@ func (m *Map) place(s *Sample) {
 		}
 	}
 	m.assign(s, &at, shift)
-	s.Command.ClockErrorNS = uint32(math.Min(math.Ceil(bound), math.MaxUint32))
+	s.Command.ClockErrorNS = uint32(min(math.Ceil(bound), math.MaxUint32))
 }
 
 // screen discards the stamps that miss their bounds by more than tolerance. It
@@ -52,7 +53,7 @@ func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) (miss float64
 	begin, returned, seen := g.y(s.begin), g.y(s.returned), g.y(s.seen)
 	const waiting = 1<<queued | 1<<submit
 	if s.has(end) {
-		miss = math.Max(begin-at[start], at[end]-seen)
+		miss = max(begin-at[start], at[end]-seen)
 		switch {
 		case !s.fits(g.line.rate) || miss > tolerance+misplaced,
 			s.Orders && (miss > tolerance || s.Tail != nil && g.y(s.Tail.at)-at[end] > tolerance):
@@ -65,10 +66,10 @@ func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) (miss float64
 	if m.shunsQueued {
 		s.discard(waiting, trace.FaultOutside)
 	}
-	if s.has(queued) && math.Max(begin-at[queued], at[queued]-returned) > tolerance {
+	if s.has(queued) && max(begin-at[queued], at[queued]-returned) > tolerance {
 		s.discard(1<<queued, trace.FaultOutside)
 	}
-	if s.has(submit) && (math.Max(begin-at[submit], at[submit]-seen) > tolerance || s.usable == 1<<submit) {
+	if s.has(submit) && (max(begin-at[submit], at[submit]-seen) > tolerance || s.usable == 1<<submit) {
 		s.discard(1<<submit, trace.FaultOutside)
 	}
 	return miss

@@ -88,5 +88,5 @@ func (g *segment) ownOffset(origin int64) float64 {
 func (g *segment) errorAt(x float64) float64 {
 	low, high := g.region.span(x)
 	y := g.line.at(x)
-	return math.Max(high-y, y-low)
+	return max(high-y, y-low)
 }

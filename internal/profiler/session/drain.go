@@ -37,13 +37,27 @@ func (s *Session) run(stop <-chan struct{}) {
 	defer ticker.Stop()
 	for {
 		s.drain(false)
+		wake := ticker.C
+		if s.catchUp() {
+			wake = time.After(0)
+		}
 		select {
-		case <-ticker.C:
+		case <-wake:
 		case <-stop:
 			s.finish()
 			return
 		}
 	}
+}
+
+// catchUp analyses a little of the backlog, and reports whether more is left.
+func (s *Session) catchUp() bool {
+	s.rounds.Lock()
+	defer s.rounds.Unlock()
+	if s.feeder.lagging() {
+		s.feeder.catchUp()
+	}
+	return s.feeder.lagging()
 }
 
 // maxRounds lets a drain empty a full ring, yet return while a program fills it.
@@ -59,7 +73,7 @@ func (s *Session) drain(checkAll bool) {
 
 // round makes one batch, and reports whether a ring has more.
 func (s *Session) round(checkAll bool) (more bool) {
-	w := &s.batch
+	w, pressed := &s.batch, false
 	until := hostNow()
 	s.noting.Lock()
 	w.Words = append(w.Words[:0], s.notes.Words...)
@@ -77,7 +91,7 @@ func (s *Session) round(checkAll bool) (more bool) {
 		left, reached, err := p.ring.Drain(w, roundWords)
 		s.watch.scan(p.stream, w.Words[first:])
 		if left {
-			more, until = true, min(until, reached)
+			more, until, pressed = true, min(until, reached), pressed || p.ring.Pressed()
 			return false
 		}
 		if err != nil {
@@ -90,7 +104,7 @@ func (s *Session) round(checkAll bool) (more bool) {
 		return true
 	})
 	s.until = max(s.until, until)
-	s.deliver(wire.Batch{Words: w.Words, Until: s.until})
+	s.deliver(wire.Batch{Words: w.Words, Until: s.until}, pressed)
 	return more
 }
 
@@ -117,16 +131,14 @@ func (s *Session) lose(pid int, err error) {
 	s.batch.Note(hostNow(), wire.Note{Notice: fmt.Sprintf("Process %d is not recorded to its end: %v.", pid, err)})
 }
 
-func (s *Session) deliver(batch wire.Batch) {
+func (s *Session) deliver(batch wire.Batch, pressed bool) {
 	if s.output != nil {
 		s.output.add(batch)
 	}
 	if s.spool != nil {
 		s.spool.add(batch)
 	}
-	if s.feedErr == nil {
-		s.feedErr = s.source.Feed(batch)
-	}
+	s.feeder.add(batch, pressed)
 }
 
 func (s *Session) finish() {
@@ -148,9 +160,12 @@ func (s *Session) finish() {
 		s.detach(p)
 	}
 	s.processes = nil
-	s.deliver(wire.Batch{Words: s.batch.Words, Until: s.until})
+	s.deliver(wire.Batch{Words: s.batch.Words, Until: s.until}, false)
 	if s.output != nil {
 		s.output.flush()
 	}
-	s.source.Close()
+	for s.feeder.lagging() {
+		s.feeder.catchUp()
+	}
+	s.feeder.source.Close()
 }

@@ -49,7 +49,6 @@ type Session struct {
 	options Options
 	cmd     *exec.Cmd
 	profile *profile.Profile
-	source  *profile.Source
 	door    *door
 	watch   *watch
 
@@ -70,7 +69,7 @@ type Session struct {
 	until     int64
 	output    *sink
 	spool     *spool
-	feedErr   error
+	feeder    feeder
 	// incomplete is set once a process could not be followed.
 	incomplete bool
 }
@@ -133,7 +132,7 @@ func (s *Session) open() {
 		keep, s.spool = profile.KeepLive, newSpool()
 	}
 	s.profile = profile.New(profile.Options{Options: ingest.Options{Live: o.Live, KeepRaw: o.Live}, Keep: keep})
-	s.source = s.profile.AddSource("")
+	s.feeder.source = s.profile.AddSource("")
 	if o.Output != nil {
 		s.output = newSink(o.Output, o.MaxSize, o.Streaming)
 	}
@@ -196,5 +195,5 @@ func (s *Session) Close() error {
 	if s.output != nil {
 		err = s.output.err
 	}
-	return errors.Join(err, s.feedErr)
+	return errors.Join(err, s.feeder.err)
 }

@@ -53,6 +53,7 @@ func Root() *cobra.Command {
 		diffCommand(),
 		triageCommand(),
 		learnCommand(),
+		demoCommand(),
 	)
 	addScreen(root)
 	return root

@@ -35,9 +35,7 @@ func viewCommand() *cobra.Command {
 }
 
 func view(cmd *cobra.Command, paths []string) error {
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
-	inputs, err := openUntilDone(ctx, paths)
+	inputs, err := openUntilDone(cmd.Context(), paths)
 	if err != nil {
 		return err
 	}
@@ -48,21 +46,27 @@ func view(cmd *cobra.Command, paths []string) error {
 	if info, err := os.Stdin.Stat(); err == nil && slices.Contains(paths, "-") && !info.Mode().IsRegular() {
 		options.Live, options.Keep = true, profile.KeepLive
 	}
-	p := profile.New(options)
+	return showLoading(cmd, tui.Capture{Profile: profile.New(options), Streaming: options.Live}, inputs...)
+}
+
+// showLoading opens the screen at once, and fills the profile behind it.
+func showLoading(cmd *cobra.Command, shown tui.Capture, inputs ...*profile.Input) error {
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
 	var failure atomic.Pointer[error]
 	go func() {
-		if err := p.Load(ctx, inputs...); err != nil && ctx.Err() == nil {
+		if err := shown.Profile.Load(ctx, inputs...); err != nil && ctx.Err() == nil {
 			failure.Store(&err)
 		}
 	}()
-	failed := func() error {
+	shown.Err = func() error {
 		if err := failure.Load(); err != nil {
 			return *err
 		}
 		return nil
 	}
-	err = tui.View(ctx, tui.Capture{Profile: p, Streaming: options.Live, Err: failed}, screenOptions(cmd))
-	return errors.Join(err, failed())
+	err := tui.View(ctx, shown, screenOptions(cmd))
+	return errors.Join(err, shown.Err())
 }
 
 // openUntilDone lets a signal end the wait for a stream's first bytes. The screen

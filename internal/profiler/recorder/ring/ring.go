@@ -123,5 +123,10 @@ func (r *Reader) counters(w *wire.Writer) {
 	}
 }
 
+// Pressed reports whether the ring is half way to dropping records.
+func (r *Reader) Pressed() bool {
+	return atomic.LoadUint64(&r.header[headAt])-r.tail > uint64(len(r.words))*3/8
+}
+
 // Close tells the recorder that nobody reads any more.
 func (r *Reader) Close() { atomic.StoreUint64(&r.header[closedAt], 1) }
