@@ -67,12 +67,12 @@ func (b *bench) run(send func(update)) error {
 		{"filling the queue", b.measureQueue},
 		{"measuring memory", b.measureMemory},
 		{"timing transfers", b.measureTransfers},
-		{"measuring drift", b.measureStamps},
 	}
 	for i, step := range steps {
 		send(update{step.name, float64(i) / float64(len(steps)), b.Figures})
 		before := b.Figures
-		if step.run(); b.Err() != nil {
+		step.run()
+		if b.glanceAtClock(); b.Err() != nil {
 			// Calls after a failure do nothing, very fast: those timings are void.
 			send(update{step.name, 1, before})
 			return b.Err()

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -18,7 +17,6 @@ const (
 	slowRate      = 5000 // launches a second
 	narrowLink    = 3    // GB/s: about four lanes of PCIe 3
 	coarseTimer   = 10 * time.Microsecond
-	steepDrift    = 200  // µs a second
 	unsteady      = 0.25 // of the best trial
 	littleOverlap = 0.3
 	// fewLanes is half the multiply-adds a cycle of the smallest compute unit
@@ -104,7 +102,7 @@ func (f *findings) checkStamps() (Verdict, string) {
 	case s.Scale == nil:
 		return Warn, fmt.Sprintf("unusable (%s); all figures are by the host's clock", s.Fault)
 	case *s.Scale != 1:
-		return Warn, fmt.Sprintf("a tick is %s ns, not 1; clscope corrects that, programs do not", units.Number(*s.Scale))
+		return Warn, fmt.Sprintf("a tick is %.5g ns, not 1; clscope corrects it, programs do not", *s.Scale)
 	case s.Sound < s.Judged:
 		return Warn, fmt.Sprintf("%s of %s commands have a stamp that is %s", units.Count(s.Judged-s.Sound), units.Count(s.Judged), s.Fault)
 	default:
@@ -117,17 +115,19 @@ func (f *findings) checkTimer() (Verdict, string) {
 	if s == nil {
 		return "", ""
 	}
-	if s.DriftPPM == nil {
+	if s.Scale == nil {
 		return Unknown, "resolution and drift need usable stamps"
 	}
-	figure := fmt.Sprintf("steps of %s, drift %+.1f ± %.1f µs/s", duration(s.ResolutionNS), *s.DriftPPM, *s.DriftErrorPPM)
-	if math.Abs(*s.DriftPPM)-*s.DriftErrorPPM > steepDrift {
-		return Warn, figure + "; its rate is off"
+	figure := "steps of " + duration(s.ResolutionNS) + ", drift "
+	if s.DriftPPM == nil {
+		figure += "unknown"
+	} else {
+		figure += fmt.Sprintf("%+.1f ± %.1f µs/s", *s.DriftPPM, *s.DriftErrorPPM)
 	}
 	if s.ResolutionNS == nil {
 		return Unknown, figure
 	}
-	return unless(*s.ResolutionNS > coarseTimer, figure, "fit for short kernels", "too coarse")
+	return unless(*s.ResolutionNS > coarseTimer, figure, "fine enough", "too coarse")
 }
 
 func (f *findings) checkBuild() (Verdict, string) {
@@ -135,7 +135,7 @@ func (f *findings) checkBuild() (Verdict, string) {
 		return "", ""
 	}
 	figure := fmt.Sprintf("%s for a small new kernel, %s to first run it", duration(f.BuildNS), duration(f.FirstLaunchNS))
-	return unless(*f.BuildNS+*f.FirstLaunchNS > slowBuild, figure, "usual", "slow disk?")
+	return unless(*f.BuildNS+*f.FirstLaunchNS > slowBuild, figure, "not slow", "slow disk?")
 }
 
 func (f *findings) checkLaunch() (Verdict, string) {

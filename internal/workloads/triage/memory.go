@@ -54,17 +54,36 @@ func (b *bench) stream(v memoryVariant, in *opencl.Buffer, trials int) []float64
 }
 
 // newStream fills a buffer with what memoryVariant.sum expects.
-func (b *bench) newStream() *opencl.Buffer {
-	in, fill := b.NewBuffer(opencl.ReadWrite, b.streamBytes), b.program.Kernel("fill")
+func (b *bench) newStream(size int) *opencl.Buffer {
+	in, fill := b.NewBuffer(opencl.ReadWrite, size), b.program.Kernel("fill")
 	fill.SetArgs(in, opencl.Uint(fillFactor))
 	b.queue.Launch(fill, opencl.Items(in.Size/16).Groups(groupFor(fill, 256)))
 	return in
 }
 
+// streamSize is the plan's, unless a software driver would take seconds over it.
+// Even then it stays well above the cache.
+func (b *bench) streamSize() int {
+	const probe = 8 * mib
+	if b.streamBytes <= probe {
+		return b.streamBytes
+	}
+	defer b.hold(probe)()
+	in := b.newStream(probe)
+	defer in.Release()
+	seconds := b.stream(b.memory[0], in, 1)
+	if seconds == nil {
+		return b.streamBytes
+	}
+	affordable := probe / seconds[0] * (4 * b.window).Seconds()
+	return min(b.streamBytes, powerOfTwo(max(int(affordable), 8*int(b.Device.CacheBytes), probe)))
+}
+
 // measureMemory counts only the bytes that are read, as clpeak does.
 func (b *bench) measureMemory() {
-	defer b.hold(b.streamBytes)()
-	in := b.newStream()
+	size := b.streamSize()
+	defer b.hold(size)()
+	in := b.newStream(size)
 	defer in.Release()
 	var best memoryVariant
 	fastest := math.Inf(1)
@@ -76,6 +95,7 @@ func (b *bench) measureMemory() {
 		if seconds[0] < fastest {
 			best, fastest = v, seconds[0]
 		}
+		b.glanceAtClock()
 	}
 	if seconds := b.stream(best, in, 7); seconds != nil {
 		b.MemoryGBps = new(float64(in.Size) / min(fastest, seconds[0]) / 1e9)

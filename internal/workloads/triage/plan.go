@@ -23,10 +23,12 @@ type plan struct {
 	// memoryLimit bounds all that is held at once. streamBytes is what the memory
 	// kernel reads, and poolBytes each of the three buffers that transfers use.
 	memoryLimit, streamBytes, poolBytes int
+	onHostMemory                        bool
 }
 
 func planFor(d *opencl.DeviceInfo) plan {
 	p := plan{window: 20 * time.Millisecond, memoryLimit: int(d.MemoryBytes / 4)}
+	p.onHostMemory = d.Unified || d.Type == "cpu" || d.Type == "simulator"
 	stream, pool := 2*gib, 128*mib
 	switch d.Type {
 	case "simulator":
@@ -36,25 +38,25 @@ func planFor(d *opencl.DeviceInfo) plan {
 	case "cpu":
 		// A driver either keeps the kernel's vectors, or makes its own of a group.
 		p.compute = []computeVariant{
-			{width: min(powerOfTwo(d.FloatWidth), 16), chains: 12, depth: 4, group: 1},
+			{width: min(powerOfTwo(d.FloatWidth), 16), chains: 12, depth: 8, group: 1},
 			{width: 1, chains: 12, depth: 4, group: 64},
 		}
 		p.memory = []memoryVariant{
-			{width: 16, streams: 1, fetches: 1024, group: 1},
+			{width: 16, streams: 2, fetches: 1024, group: 1},
 			{width: 16, streams: 4, fetches: 1024, group: 1},
-			{width: 4, streams: 1, fetches: 16, group: 64},
+			{width: 16, streams: 1, fetches: 16, group: 64},
 		}
-		p.groupsPerUnit, stream = 256, int(min(max(16*d.CacheBytes, 256*mib), 2*gib))
+		p.groupsPerUnit, stream = 256, int(min(max(8*d.CacheBytes, 256*mib), 2*gib))
 	default:
 		p.compute = []computeVariant{
 			{width: 1, chains: 8, depth: 128, group: 256},
-			{width: 1, chains: 4, depth: 64, group: 256},
+			{width: 1, chains: 16, depth: 32, group: 256},
 			{width: 4, chains: 4, depth: 16, group: 128},
 		}
 		p.memory = []memoryVariant{
 			{width: 4, streams: 1, fetches: 64, group: 256},
-			{width: 4, streams: 8, fetches: 8, group: 256},
-			{width: 2, streams: 1, fetches: 64, group: 512},
+			{width: 4, streams: 1, fetches: 256, group: 256},
+			{width: 8, streams: 8, fetches: 8, group: 256},
 		}
 		p.groupsPerUnit = 32
 	}

@@ -16,9 +16,7 @@ type stampLog struct {
 	origin int64
 	status trace.Clock
 	judge  *clock.Map
-	// empties are the empty kernels, and ticks their raw running times.
-	empties []*trace.Command
-	ticks   []uint64
+	step   uint64 // the finest seen, in ticks
 }
 
 func (s *stampLog) now() trace.Time { return trace.Time(hostNow() - s.origin) }
@@ -41,34 +39,54 @@ func (s *stampLog) sample(launch func(*opencl.Queue, ...opencl.Option)) clock.Sa
 	return sample
 }
 
-// measureStamps runs early and again at the end, since drift shows only over time.
 func (b *bench) measureStamps() {
-	if b.clock == nil {
-		b.clock = &stampLog{queue: b.NewQueue(opencl.Profiling), origin: hostNow()}
-		b.clock.judge = clock.NewMap(&b.clock.status, b.clock.origin, time.Duration(b.Device.TimerResolutionNS))
-	}
-	s := b.clock
+	s := &stampLog{queue: b.NewQueue(opencl.Profiling), origin: hostNow()}
+	s.judge = clock.NewMap(&s.status, s.origin, time.Duration(b.Device.TimerResolutionNS))
 	// Longer kernels put the clock's scale to the test.
 	b.load.last(b.window / 10)
 	samples := []clock.Sample{s.sample(b.load.launch), s.sample(b.load.launch)}
 	long := len(samples)
-	repeat(2*clock.Settled, 500, 2*b.window, func() { samples = append(samples, s.sample(b.tick.launch)) })
+	repeat(2*clock.Settled, 1000, 3*b.window, func() { samples = append(samples, s.sample(b.tick.launch)) })
 	s.judge.Place(samples)
-	for _, sample := range samples[long:] {
-		s.empties = append(s.empties, sample.Command)
-		if raw := sample.Raw.Values; sample.Command.Timed() {
-			s.ticks = append(s.ticks, raw[3]-raw[2])
+
+	empties := samples[long:]
+	var ticks []uint64
+	for _, e := range empties {
+		if e.Command.Timed() {
+			ticks = append(ticks, e.Raw.Values[ended]-e.Raw.Values[started])
 		}
 	}
-	b.Stamps = s.figures()
-	b.Stages = Stages{Queued: s.between(0, 1), Submitted: s.between(1, 2), Running: s.between(2, 3), ToStart: s.between(0, 2)}
+	b.clock, s.step = s, finestStep(ticks)
+	b.Stages = Stages{
+		Queued: between(empties, queued, submitted), Submitted: between(empties, submitted, started),
+		Running: between(empties, started, ended), ToStart: between(empties, queued, started),
+	}
 }
 
+// glanceAtClock is called all through the later steps. Drift shows only over
+// time, and the judge forgets what lies more than a second back.
+func (b *bench) glanceAtClock() {
+	if s := b.clock; s != nil && b.Err() == nil {
+		var samples []clock.Sample
+		repeat(4, clock.Settled, b.window/10, func() { samples = append(samples, s.sample(b.tick.launch)) })
+		s.judge.Place(samples)
+		b.Stamps = s.figures()
+	}
+}
+
+// The four stamps.
+const (
+	queued = iota
+	submitted
+	started
+	ended
+)
+
 // between sums up the time from one of the four stamps to another.
-func (s *stampLog) between(from, to int) Latency {
+func between(samples []clock.Sample, from, to int) Latency {
 	var times []time.Duration
-	for _, c := range s.empties {
-		if stamps := c.Stamps(); stamps[from].Known() && stamps[to].Known() {
+	for _, s := range samples {
+		if stamps := s.Command.Stamps(); stamps[from].Known() && stamps[to].Known() {
 			times = append(times, stamps[to].Sub(stamps[from]))
 		}
 	}
@@ -85,9 +103,12 @@ func (s *stampLog) figures() *Stamps {
 		return f
 	}
 	f.Scale, f.ErrorNS = new(status.Scale), new(status.Error)
-	f.DriftPPM, f.DriftErrorPPM = new(status.Drift*1e6), new(status.DriftError*1e6)
-	if step := finestStep(s.ticks); step > 0 {
-		f.ResolutionNS = new(time.Duration(math.Ceil(float64(step) * status.Scale)))
+	// The judge starts out from 100 µs a second either way; near that, it has learnt nothing.
+	if status.DriftError < 90e-6 {
+		f.DriftPPM, f.DriftErrorPPM = new(status.Drift*1e6), new(status.DriftError*1e6)
+	}
+	if s.step > 0 {
+		f.ResolutionNS = new(time.Duration(math.Ceil(float64(s.step) * status.Scale)))
 	}
 	return f
 }

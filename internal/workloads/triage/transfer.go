@@ -30,6 +30,7 @@ func (b *bench) measureTransfers() {
 	}
 	for _, r := range []route{b.copying(Pageable, device, pageable.Bytes), b.copying(Pinned, device, pinned.Bytes), b.mapping(device, nil)} {
 		b.Transfers = append(b.Transfers, b.curve(Write, r.memory, r.write), b.curve(Read, r.memory, r.read))
+		b.glanceAtClock()
 	}
 	b.WriteGBps, b.ReadGBps = b.bestCopy(Write), b.bestCopy(Read)
 	b.measureOverlap(device, pinned.Bytes[:b.poolBytes/8])
@@ -96,21 +97,23 @@ func (b *bench) curve(direction, memory string, move func(offset, size int)) Cur
 		})
 		points = append(points, Point{uint64(size), float64(size) / float64(best)})
 	}
-	return curveOf(direction, memory, points)
+	return curveOf(direction, memory, points, memory == Mapped && b.onHostMemory)
 }
 
-// curveOf takes points in order of size.
-func curveOf(direction, memory string, points []Point) Curve {
+// curveOf takes points in order of size. mayShare says that both sides may be
+// the same memory.
+func curveOf(direction, memory string, points []Point, mayShare bool) Curve {
 	c := Curve{Direction: direction, Memory: memory}
 	if len(points) == 0 {
 		return c
 	}
-	// Nothing was copied if thousands of times the bytes take hardly longer, or
-	// pass faster than any link to host memory.
+	// Nothing was copied if the bytes pass faster than on any link, or if a
+	// thousand times as many take hardly longer. That alone would not do: behind
+	// a rival, every transfer waits about as long.
 	const fastestLink, hardlyLonger = 1000, 4
 	first, last := points[0], points[len(points)-1]
 	took := func(p Point) float64 { return float64(p.Bytes) / p.GBps }
-	if c.ZeroCopy = last.GBps > fastestLink || last.Bytes >= 4*mib && memory == Mapped && took(last) < hardlyLonger*took(first); c.ZeroCopy {
+	if c.ZeroCopy = last.GBps > fastestLink || mayShare && last.Bytes >= 4*mib && took(last) < hardlyLonger*took(first); c.ZeroCopy {
 		return c
 	}
 	peak := 0.0
