@@ -21,7 +21,7 @@ func (m *Map) place(s *Sample) {
 	}
 	// Taken at a host time, since a wild stamp would inflate its own tolerance.
 	bound := g.errorAt((g.y(s.seen)-g.line.offset)/g.line.rate) + m.slack
-	bound = max(bound, m.screen(s, &at, bound+noise))
+	m.screen(s, &at, bound+noise)
 	if s.usable == 0 {
 		return
 	}
@@ -43,22 +43,20 @@ func (m *Map) place(s *Sample) {
 		}
 	}
 	m.assign(s, &at, shift)
-	s.Command.ClockErrorNS = uint32(min(math.Ceil(bound), math.MaxUint32))
+	s.Command.ClockErrorNS = uint32(min(math.Ceil(bound+math.Abs(shift)), math.MaxUint32))
 }
 
-// screen discards the stamps that miss their bounds by more than tolerance. It
-// returns how far a command whose duration is kept was misplaced.
-func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) (miss float64) {
+// screen discards the stamps that miss their bounds by more than tolerance.
+func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) {
 	g := m.segment
 	begin, returned, seen := g.y(s.begin), g.y(s.returned), g.y(s.seen)
 	const waiting = 1<<queued | 1<<submit
 	if s.has(end) {
-		miss = max(begin-at[start], at[end]-seen)
+		miss := max(begin-at[start], at[end]-seen)
 		switch {
 		case !s.fits(g.line.rate) || miss > tolerance+misplaced,
 			s.Orders && (miss > tolerance || s.Tail != nil && g.y(s.Tail.at)-at[end] > tolerance):
 			s.discard(execution, trace.FaultOutside)
-			miss = 0
 		case miss > tolerance:
 			s.discard(waiting, trace.FaultOutside)
 		}
@@ -72,7 +70,6 @@ func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) (miss float64
 	if s.has(submit) && (max(begin-at[submit], at[submit]-seen) > tolerance || s.usable == 1<<submit) {
 		s.discard(1<<submit, trace.FaultOutside)
 	}
-	return miss
 }
 
 func (m *Map) assign(s *Sample, at *[4]float64, shift float64) {
