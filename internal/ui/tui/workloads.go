@@ -30,8 +30,7 @@ func activities() []activity {
 	}
 	return append(all,
 		activity{name: "your kernel", shows: "A .cl or .toml file of your own, rebuilt each time that you save it.", open: askForKernel},
-		activity{name: "triage", shows: "is this device healthy? A one-screen card, in a few seconds", open: openTriage},
-		activity{name: "your kernel", shows: "a .cl or .toml file of your own, rebuilt each time that you save it", open: askForKernel},
+		activity{name: "triage", shows: "Is this device healthy? A one-screen card, in a few seconds.", open: openTriage},
 		activity{name: "lessons", shows: "the pitfalls of timing OpenCL: predict each, then see it measured on this device", open: openLessons},
 	)
 }
