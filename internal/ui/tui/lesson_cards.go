@@ -95,9 +95,9 @@ func (m cardMaker) pending(title string, t *take) (c card, is bool) {
 		c.lines = append(m.wrap("Measuring. The code before and after the fix take turns, so that both meet the same noise.", m.theme.Dim), nil)
 		row := len(c.lines) - 1
 		c.over = func(inside canvas.Area) {
-			round, rounds := t.run.Progress()
+			_, share := t.run.Progress()
 			inside.Row(row).Fill('▁', m.theme.Border.Ink())
-			inside.Row(row).Bar(canvas.Part{Share: float64(round) / float64(max(rounds, 1)), Color: m.theme.Accent})
+			inside.Row(row).Bar(canvas.Part{Share: share, Color: m.theme.Accent})
 		}
 	}
 	return c, t.err != nil || !t.over

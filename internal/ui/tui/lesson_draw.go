@@ -18,9 +18,15 @@ const (
 
 func (s *lessonScreen) draw(a canvas.Area) {
 	title := a.Dim.Says(fmt.Sprintf("lesson %d · ", s.index+1)).Bold(canvas.Text, s.Title)
-	a = drawHeader(a, title, s.status(a.Theme)...)
+	state, where := canvas.Line(nil), s.list.where(a.Theme)
+	if t := s.take(s.step); t != nil {
+		if state = t.state(a.Theme); s.recorded {
+			where = a.Warn.Says("of " + t.result.Device)
+		}
+	}
+	a = drawHeader(a, title, state)
 	steps, a := a.CutTop(1)
-	s.drawSteps(steps.Inset(1, 0))
+	s.drawSteps(steps.Inset(1, 0), where)
 	switch {
 	case a.W >= roomyWidth && a.H >= roomyHeight:
 		s.drawRoomy(a)
@@ -39,19 +45,7 @@ func (s *lessonScreen) draw(a canvas.Area) {
 	}
 }
 
-// status is the header's right side, in choices from the fullest down.
-func (s *lessonScreen) status(theme *canvas.Theme) []canvas.Line {
-	t := s.take(s.step)
-	switch {
-	case t == nil:
-		return []canvas.Line{s.list.where(theme), nil}
-	case s.recorded:
-		return []canvas.Line{t.state(theme).Add(theme.Dim, " · "+t.result.Device), t.state(theme)}
-	}
-	return []canvas.Line{t.state(theme).Add(theme.Dim, " · "+s.list.device.Name), t.state(theme)}
-}
-
-func (s *lessonScreen) drawSteps(a canvas.Area) {
+func (s *lessonScreen) drawSteps(a canvas.Area, where canvas.Line) {
 	x := 0
 	for step, name := range []string{"predict", "measure", "fix", "measure again"} {
 		style := a.Dim.Ink()
@@ -62,10 +56,11 @@ func (s *lessonScreen) drawSteps(a canvas.Area) {
 			style = canvas.Text.Ink()
 		}
 		if step > 0 {
-			x = a.Text(x, 0, " → ", a.Dim.Ink())
+			x = a.Text(x, 0, "→", a.Dim.Ink())
 		}
 		x = a.Text(x, 0, " "+name+" ", style)
 	}
+	a.Line(max(x+1, a.W-where.Width()), 0, where)
 }
 
 // cards are those of one step, to be drawn in a.

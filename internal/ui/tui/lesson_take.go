@@ -118,8 +118,8 @@ func (t *take) state(theme *canvas.Theme) canvas.Line {
 	case t.over:
 		return canvas.Line{}.Bold(theme.Good, "✓ result verified")
 	}
-	if round, rounds := t.run.Progress(); round > 0 {
-		return canvas.Line{}.Bold(theme.Good, "● live").Add(canvas.Text, fmt.Sprintf(" round %d of %d", round, rounds))
+	if round, _ := t.run.Progress(); round > 0 {
+		return canvas.Line{}.Bold(theme.Good, "● live").Add(canvas.Text, fmt.Sprintf(" round %d", round))
 	}
 	return canvas.Line{}.Bold(theme.Warn, "○ building")
 }

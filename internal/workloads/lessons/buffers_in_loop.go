@@ -8,33 +8,33 @@ import (
 // The frame-average workload commits this pitfall too, but its fix changes
 // three more things, so the gain could not be credited to the buffers.
 func buffersInLoop() Lesson {
-	const frames, frameBytes = 20, 480 * 320 * 4
+	const frames, frameBytes = 10, 1920 * 1080 * 4
 	return Lesson{
 		Name:  "buffers-in-loop",
 		Title: "Buffers made in a loop",
-		Story: "This program filters 20 video frames. It is tidy: each frame makes the two buffers that it needs, and releases them when it is done.",
-		Code: `for (f = 0; f < 20; f++) {
+		Story: "This program runs a light kernel on ten full-HD video frames. It is tidy: each frame makes the two buffers that it needs, and releases them when it is done.",
+		Code: `for (f = 0; f < 10; f++) {
     in  = clCreateBuffer(context, CL_MEM_READ_ONLY, size, NULL, NULL);
     out = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
     clEnqueueWriteBuffer(queue, in, CL_FALSE, ...);
-    clEnqueueNDRangeKernel(queue, filter, ...);   // arguments: in, out
+    clEnqueueNDRangeKernel(queue, scramble, ...);   // arguments: in, out
     clEnqueueReadBuffer(queue, out, CL_TRUE, ...);
     clReleaseMemObject(in); clReleaseMemObject(out);
 }`,
 		Question: "How much longer does a frame take than with two buffers that are kept?",
 		Choices:  choices("No longer", leastEffect, "Up to twice as long", 2, "More than twice as long"),
 		Why: "Device memory is not malloc: getting it and giving it back can mean a trip into the kernel driver and new page tables. " +
-			"A stopwatch around clCreateBuffer finds little, since most drivers allocate at the buffer's first use. The cost turns up in the write, the launch and the release.",
+			"A stopwatch around clCreateBuffer finds little, since most drivers allocate at the buffer's first use. The cost turns up in the write, the launch and the release. Small buffers may come from a pool and cost little.",
 		Fix: "Make the buffers once, at the largest size that you need, and reuse them.",
 		FixedCode: `// in and out were made once, at start-up
-for (f = 0; f < 20; f++) {
+for (f = 0; f < 10; f++) {
     clEnqueueWriteBuffer(queue, in, CL_FALSE, ...);
-    clEnqueueNDRangeKernel(queue, filter, ...);   // arguments: in, out
+    clEnqueueNDRangeKernel(queue, scramble, ...);   // arguments: in, out
     clEnqueueReadBuffer(queue, out, CL_TRUE, ...);
 }`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
-			return script{items: sized(d, 256, frameBytes, frameBytes) / itemBytes, downloads: true, turn: func(r *rig, fixed bool) {
+			return script{items: sized(d, 256, frameBytes, frameBytes) / itemBytes, transfers: true, turn: func(r *rig, fixed bool) {
 				for range frames {
 					in, out := r.in, r.out
 					if !fixed {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"time"
 
 	"clscope/internal/profiler/recorder"
 	"clscope/internal/profiler/trace"
@@ -11,8 +12,13 @@ import (
 	"clscope/internal/workloads/opencl"
 )
 
-// usualRounds lets one round at each extreme fall outside the confidence interval.
-const usualRounds = 9
+const (
+	// usualRounds are the fewest as a rule: they let one round at each extreme fall
+	// outside the confidence interval.
+	usualRounds = 9
+	// mostTurns bounds the trace of an experiment whose turns are very short.
+	mostTurns = 200
+)
 
 // experiment is a workload with a knob that commits a pitfall or avoids it.
 type experiment struct {
@@ -42,8 +48,6 @@ func (x experiment) turning(knob, before, after string) experiment {
 	return x
 }
 
-func (x experiment) turns() int { return 2 * cmp.Or(x.rounds, usualRounds) }
-
 // sized picks a size by the kind of device.
 func sized[T any](d opencl.DeviceInfo, simulator, cpu, gpu T) T {
 	switch d.Type {
@@ -59,10 +63,33 @@ func sized[T any](d opencl.DeviceInfo, simulator, cpu, gpu T) T {
 // The workload's loop then gives each turn new buffers and a warm-up.
 type umpire struct {
 	experiment
-	// announce is told of each turn, and of its end.
-	announce func(turn int, running bool)
-	controls chan workloads.Control
-	done     int
+	// lasts is the time that further rounds are added to fill.
+	lasts time.Duration
+	// announce is called just before each turn, and just after it.
+	announce func(running bool)
+
+	controls    chan workloads.Control
+	began       time.Time
+	done, turns int
+}
+
+// share is how much of the experiment is over, from 0 to 1.
+func (u *umpire) share() float64 {
+	byTime := max(float64(time.Since(u.began))/float64(u.lasts), float64(u.done)/mostTurns)
+	return min(float64(u.done)/float64(u.turns), byTime)
+}
+
+// endTurn asks the loop for the other side, or to stop. Which round is the last
+// is settled before it begins, for the sake of Verify.
+func (u *umpire) endTurn(next string) {
+	if u.done++; u.done == u.turns-2 && u.turns < mostTurns && time.Since(u.began) < u.lasts {
+		u.turns += 2
+	}
+	if u.done == u.turns {
+		u.controls <- workloads.Control{Stop: true}
+	} else {
+		u.controls <- workloads.Control{Set: workloads.Settings{u.knob: next}}
+	}
 }
 
 func (u *umpire) run(c *opencl.Context) error {
@@ -72,7 +99,7 @@ func (u *umpire) run(c *opencl.Context) error {
 	if err != nil {
 		return err
 	}
-	u.controls = make(chan workloads.Control, 1)
+	u.controls, u.turns = make(chan workloads.Control, 1), 2*cmp.Or(u.rounds, usualRounds)
 	w := u.workload
 	w.Plan = func(e *workloads.Env) (workloads.Job, error) {
 		job, err := u.workload.Plan(e)
@@ -106,7 +133,10 @@ func (j *turnJob) Step(done, limit int) int {
 	if u.done%2 == 1 {
 		mark, next = markAfter, u.before
 	}
-	u.announce(u.done, true)
+	if u.done == 0 {
+		u.began = time.Now()
+	}
+	u.announce(true)
 	recorder.Mark(trace.MarkMeasureBegin, "")
 	recorder.Mark(trace.MarkPhase, mark)
 	for done < u.iterations && j.context.Err() == nil {
@@ -114,20 +144,15 @@ func (j *turnJob) Step(done, limit int) int {
 	}
 	j.context.Finish()
 	recorder.Mark(trace.MarkMeasureEnd, "")
-	u.announce(u.done, false)
-
-	if u.done++; u.done == u.turns() {
-		u.controls <- workloads.Control{Stop: true}
-	} else {
-		u.controls <- workloads.Control{Set: workloads.Settings{u.knob: next}}
-	}
+	u.announce(false)
+	u.endTurn(next)
 	return done
 }
 
 // Verify checks each side's last turn only, since a reference can take longer
 // than all the measuring.
 func (j *turnJob) Verify(done int) error {
-	if u := j.umpire; u.done < u.turns()-1 {
+	if u := j.umpire; u.done < u.turns-1 {
 		return workloads.ErrNoReference
 	}
 	return j.Job.Verify(done)

@@ -17,7 +17,7 @@ func firstLaunch() Lesson {
 in  = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, input, NULL);
 out = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
 start = now();
-clEnqueueNDRangeKernel(queue, kernel, ...); clFinish(queue);
+clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue);
 took = now() - start;`,
 		Question: "How does took compare with a second launch of the same kernel?",
 		Choices:  choices("About the same", leastEffect, "Up to ten times as long", 10, "More than ten times as long"),
@@ -27,9 +27,9 @@ took = now() - start;`,
 		FixedCode: `clBuildProgram(program, ...);
 in  = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, input, NULL);
 out = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
-clEnqueueNDRangeKernel(queue, kernel, ...); clFinish(queue);  // warm up
+clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue); // warm up
 start = now();
-clEnqueueNDRangeKernel(queue, kernel, ...); clFinish(queue);
+clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue);
 took = now() - start;`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {

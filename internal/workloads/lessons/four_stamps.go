@@ -20,7 +20,7 @@ func fourStamps() Lesson {
 		Story: "A profiled event has four stamps: QUEUED by the host, SUBMITted to the device, START and END. " +
 			"This program launches one kernel eight times, and times the last launch from its first stamp to its last.",
 		Code: `for (i = 0; i < 8; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., &event[i]);
+    clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 // stamp() wraps clGetEventProfilingInfo
 took = stamp(event[7], END) - stamp(event[7], QUEUED);`,
@@ -30,7 +30,7 @@ took = stamp(event[7], END) - stamp(event[7], QUEUED);`,
 			"Drivers differ on when they stamp SUBMIT: some at once, some only when the command is next. Only START to END is the kernel.",
 		Fix: "Take END - START for the kernel. START - QUEUED is worth knowing too: it is the backlog.",
 		FixedCode: `for (i = 0; i < 8; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., &event[i]);
+    clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 // stamp() wraps clGetEventProfilingInfo
 took = stamp(event[7], END) - stamp(event[7], START);`,

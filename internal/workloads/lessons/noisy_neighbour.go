@@ -15,7 +15,7 @@ func noisyNeighbour() Lesson {
 		Story: "This benchmark does everything right, and times its kernels by their events. Meanwhile a second process, which clscope starts for this lesson, keeps the same device busy.",
 		Code: `// another process is launching kernels on this device
 for (i = 0; i < 8; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., &event[i]);
+    clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 for (i = 0; i < 8; i++)
     took += stamp(event[i], END) - stamp(event[i], START);`,
@@ -26,7 +26,7 @@ for (i = 0; i < 8; i++)
 		Fix: "No change to the code helps. Look before you measure (clscope devices shows who is there), and measure alone.",
 		FixedCode: `// the other process is resting
 for (i = 0; i < 8; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., &event[i]);
+    clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 for (i = 0; i < 8; i++)
     took += stamp(event[i], END) - stamp(event[i], START);`,

@@ -19,7 +19,7 @@ func overlap() Lesson {
 		Story: "This program streams eight chunks through the device: upload, kernel, download. Its host memory is pinned, no call blocks, and the chunks do not depend on each other.",
 		Code: `for (i = 0; i < 8; i++) {
     clEnqueueWriteBuffer(queue, in, CL_FALSE, ...);
-    clEnqueueNDRangeKernel(queue, kernel, ...);
+    clEnqueueNDRangeKernel(queue, scramble, ...);
     clEnqueueReadBuffer(queue, out, CL_FALSE, ...);
     clFlush(queue);
 }
@@ -32,7 +32,7 @@ clFinish(queue);`,
 		FixedCode: `for (i = 0; i < 8; i++) {
     q = i % 2;                  // the kernel's arguments: in[q], out[q]
     clEnqueueWriteBuffer(queue[q], in[q], CL_FALSE, ...);
-    clEnqueueNDRangeKernel(queue[q], kernel, ...);
+    clEnqueueNDRangeKernel(queue[q], scramble, ...);
     clEnqueueReadBuffer(queue[q], out[q], CL_FALSE, ...);
     clFlush(queue[q]);
 }

@@ -13,7 +13,7 @@ func profilingCost() Lesson {
 		Story: "This program profiles 100 launches of a kernel that does almost nothing. clscope would add events of its own, so for this lesson it times only the host's calls.",
 		Code: `queue = clCreateCommandQueue(..., CL_QUEUE_PROFILING_ENABLE, NULL);
 for (i = 0; i < 100; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., &event[i]);
+    clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 for (i = 0; i < 100; i++) {
     read_four_stamps(event[i]); clReleaseEvent(event[i]);
@@ -25,7 +25,7 @@ for (i = 0; i < 100; i++) {
 		Fix: "Time tiny launches in bulk with a clock, and profile only some. clscope record has --sample and --host-only for this.",
 		FixedCode: `queue = clCreateCommandQueue(..., 0, NULL);
 for (i = 0; i < 100; i++)
-    clEnqueueNDRangeKernel(queue, kernel, ..., NULL);
+    clEnqueueNDRangeKernel(queue, scramble, ..., NULL);
 clFinish(queue);`,
 
 		hostOnly: true,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/perf/benchmath"
@@ -103,7 +104,7 @@ func (r Result) Verdict() string {
 	if !r.Shown {
 		return "Not shown on " + where + ". " + r.WhyNot
 	}
-	return fmt.Sprintf("Shown on %s. %s (%s over %d rounds)", where, r.Effect.Says, r.Effect.interval(), r.Rounds)
+	return fmt.Sprintf("Shown on %s. %s (%s over %d rounds).", where, strings.TrimSuffix(r.Effect.Says, "."), r.Effect.interval(), r.Rounds)
 }
 
 func (e *Effect) interval() string { return units.Number(e.Low) + " to " + Ratio.Spell(&e.High) }

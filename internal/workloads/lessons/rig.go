@@ -30,9 +30,9 @@ type script struct {
 	// takes about that long.
 	rounds int
 	lasts  time.Duration
-	// cold leaves the turn out of the warm-up, and downloads says that a turn
-	// leaves its output in the rig's result.
-	cold, downloads bool
+	// cold leaves the turn out of the warm-up. A turn that transfers uploads the
+	// rig's input and downloads its result, which are then pinned.
+	cold, transfers bool
 	turn            func(r *rig, fixed bool)
 }
 
@@ -90,11 +90,18 @@ func (r *rig) Memory() []int { return slices.Repeat([]int{r.size()}, 4) }
 func (r *rig) Setup() {
 	r.fixed, r.warm = r.Settings["variant"] == "fixed", false
 	r.queue, r.events = r.Queue(0, opencl.Profiling), r.Events(mostEvents)
-	r.input, r.result = r.NewHost(r.size()).Bytes, r.NewHost(r.size()).Bytes
+	host := r.NewHost
+	if r.transfers {
+		host = r.queue.NewPinned
+	}
+	r.input, r.result = host(r.size()).Bytes, host(r.size()).Bytes
 	if r.Err() != nil {
 		return
 	}
-	copy(r.input, opencl.Bytes(slices.Repeat([]uint32{inputWord}, r.size()/4)))
+	words := opencl.View[uint32](r.input)
+	for i := range words {
+		words[i] = inputWord
+	}
 	r.allocate()
 	for r.lasts > 0 && r.rounds < mostRounds && r.Err() == nil && r.quickestLaunch() < r.lasts*3/4 {
 		r.rounds *= 2
@@ -129,7 +136,7 @@ func (r *rig) Step(_, _ int) int {
 }
 
 func (r *rig) Verify(int) error {
-	if !r.downloads {
+	if !r.transfers {
 		r.queue.Read(r.out, 0, r.result, opencl.Blocking())
 	}
 	want := inputWord

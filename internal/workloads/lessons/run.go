@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/session"
@@ -22,13 +23,15 @@ func Jobs() []child.Server { return []child.Server{lessonJob()} }
 type request struct {
 	Lesson  string
 	Address opencl.Address
+	Lasts   time.Duration
 }
 
 // progress is a child's message. After one with Rival set, the child waits for a
 // control, which says that the rival is now working or resting as asked.
 type progress struct {
-	Round, Rounds int
-	Rival         *bool
+	Round int
+	Share float64
+	Rival *bool
 }
 
 func lessonJob() child.Job[request, child.None, progress] {
@@ -44,11 +47,11 @@ func serve(r request, rivalMoved <-chan child.None, send func(progress)) error {
 	if err != nil {
 		return err
 	}
-	u := &umpire{experiment: l.experiment(c.Device.DeviceInfo)}
-	u.announce = func(turn int, running bool) {
-		p := progress{Round: turn/2 + 1, Rounds: u.turns() / 2}
+	u := &umpire{experiment: l.experiment(c.Device.DeviceInfo), lasts: r.Lasts}
+	u.announce = func(running bool) {
+		p := progress{Round: u.done/2 + 1, Share: u.share()}
 		switch {
-		case l.rival && turn%2 == 0:
+		case l.rival && u.done%2 == 0:
 			p.Rival = &running
 			send(p)
 			<-rivalMoved
@@ -80,7 +83,11 @@ type Run struct {
 // since compiling lies between them.
 const buildPatience = 6
 
-// Start starts the experiment without waiting for it. Ending ctx kills it.
+// usualLength gives enough rounds for a steady verdict, and time to watch them.
+const usualLength = 2 * time.Second
+
+// Start starts the experiment without waiting for it. Ending ctx kills it. One
+// that is recorded to an Output has only the fewest rounds, to keep that small.
 func (l Lesson) Start(ctx context.Context, d worker.Device, recording session.Options) (*Run, error) {
 	r := &Run{lesson: l, done: make(chan struct{})}
 	r.progress.Store(&progress{})
@@ -95,7 +102,11 @@ func (l Lesson) Start(ctx context.Context, d worker.Device, recording session.Op
 	recording.Measured, recording.HostOnly = true, l.hostOnly
 	recording.Name, recording.Command = l.Name, []string{"clscope", "learn", l.Name}
 	options := child.Options{Env: slices.Concat(d.Env, l.environment), Patience: buildPatience * worker.Patience(), Record: &recording}
-	r.process, err = lessonJob().Start(ctx, request{l.Name, d.Address}, options, func(p progress) {
+	job := request{l.Name, d.Address, usualLength}
+	if recording.Output != nil {
+		job.Lasts = time.Nanosecond
+	}
+	r.process, err = lessonJob().Start(ctx, job, options, func(p progress) {
 		<-started
 		// A rival that has failed ends the run by way of supervise.
 		if r.progress.Store(&p); p.Rival != nil && (p.Round > 1 || !*p.Rival || r.rival.Ready() == nil) {
@@ -156,10 +167,11 @@ func (r *Run) wait() error {
 // Session is the run's recording. The run closes it before Wait returns.
 func (r *Run) Session() *session.Session { return r.process.Session() }
 
-// Progress is the round that was last heard of; both are 0 before the first.
-func (r *Run) Progress() (round, rounds int) {
+// Progress is the round that was last heard of, and about what share of the
+// experiment is over. Both are 0 before the first round.
+func (r *Run) Progress() (round int, share float64) {
 	p := r.progress.Load()
-	return p.Round, p.Rounds
+	return p.Round, p.Share
 }
 
 // Wait returns what was measured. A wrong result, a failed call, a crash and a

@@ -11,8 +11,8 @@ func wallVersusEvents() Lesson {
 		Title: "Wall time against event time",
 		Story: "This program works through an array in 100 small slices, a launch for each. It does not wait between them, and it times the job twice: with a clock, and by adding up the events.",
 		Code: `start = now();
-for (offset = 0, i = 0; i < 100; i++, offset += slice)
-    clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &slice, ..., &e[i]);
+for (at = 0, i = 0; i < 100; i++, at += slice)
+    clEnqueueNDRangeKernel(queue, scramble, 1, &at, &slice, ..., &e[i]);
 clFinish(queue);
 by_clock = now() - start;
 for (i = 0; i < 100; i++)
@@ -24,7 +24,7 @@ for (i = 0; i < 100; i++)
 		Fix: "Give each launch more to do. Report both figures: their difference is the overhead.",
 		FixedCode: `start = now();
 all = 100 * slice;
-clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, ..., &e[0]);
+clEnqueueNDRangeKernel(queue, scramble, 1, NULL, &all, ..., &e[0]);
 clFinish(queue);
 by_clock = now() - start;
 by_events = stamp(e[0], END) - stamp(e[0], START);`,

@@ -8,9 +8,9 @@ func workGroupSize() Lesson {
 		Name:  "work-group-size",
 		Title: "The work-group size",
 		Story: "This kernel's work-items share nothing, so any work-group size gives the right result. Its author chose 1, which divides every global size.",
-		Code: `size_t local = 1;
+		Code: `size_t one = 1;
 for (i = 0; i < 4; i++)
-    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, ...);
+    clEnqueueNDRangeKernel(queue, scramble, 1, NULL, &global, &one, ...);
 clFinish(queue);`,
 		Question: "How much longer does it take than with a size that the driver picks?",
 		Choices:  choices("No longer", leastEffect, "Up to ten times as long", 10, "More than ten times as long"),
@@ -18,7 +18,7 @@ clFinish(queue);`,
 			"A CPU driver turns each group into a loop, and pays its overhead for every item. A global size that is prime forces groups of 1 even if you pass NULL: round it up, and guard in the kernel.",
 		Fix: "Pass NULL, or a multiple of the size that the kernel prefers. clscope run FILE.cl --sweep local tries them all.",
 		FixedCode: `for (i = 0; i < 4; i++)
-    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, ...);
+    clEnqueueNDRangeKernel(queue, scramble, 1, NULL, &global, NULL, ...);
 clFinish(queue);`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {

@@ -39,7 +39,7 @@ took = stamp(event, END) - stamp(event, START);`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
 			rows := strconv.Itoa(max(1, d.ComputeUnits) * sized(d, 1, 16, 8))
-			return builtIn("sinc-resample", 1, workloads.Settings{"rows": rows, "chunk": rows, "samples": sized(d, "20", "100", "1000")})
+			return builtIn("sinc-resample", 1, workloads.Settings{"rows": rows, "chunk": rows, "samples": sized(d, "20", "100", "600")})
 		},
 		figures: []figure{
 			{"took", "took", Nanoseconds, timed},
