@@ -53,8 +53,9 @@ for (f = 0; f < 10; f++) {
 		},
 		figures: []figure{
 			{"wall", "wall time a frame", Nanoseconds, perLaunch(turn.wall)},
-			{"alloc", "in create and release calls", Nanoseconds, perLaunch(inCalls(trace.FuncCreateBuffer, trace.FuncReleaseMemObject))},
-			{"enqueue", "in write, launch and read calls", Nanoseconds, perLaunch(turn.enqueueing)},
+			{"create", "in clCreateBuffer", Nanoseconds, perLaunch(inCalls(trace.FuncCreateBuffer))},
+			{"release", "in clReleaseMemObject", Nanoseconds, perLaunch(inCalls(trace.FuncReleaseMemObject))},
+			{"enqueue", "in the three enqueue calls", Nanoseconds, perLaunch(turn.enqueueing)},
 		},
 		effect: slowdown("With new buffers a frame took %s as long.", turn.wall),
 		absent: "This driver likely hands back the memory that was just released, as malloc does.",
