@@ -73,7 +73,6 @@ func TestEachRecordingShowsItsEffectOnAGPU(t *testing.T) {
 					t.Errorf("the recording is of %+v on %+v", w, v.Trace.Devices[0].DeviceInfo)
 				}
 				checkCode(t, l, v.Trace)
-				t.Log(v.Trace.Sources[0].Host, v.Trace.Devices[0].UUID, v.Trace.Devices[0].Driver)
 			})
 			var capture bytes.Buffer
 			if err := l.WriteCapture(&capture); err != nil {
