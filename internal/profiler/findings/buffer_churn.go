@@ -32,8 +32,6 @@ type bufferChurn struct {
 	inCalls, inFirstUse time.Duration
 	// fresh are the buffers created again that no command has used yet.
 	fresh []freshBuffer
-	// quickest is the least that a command took to start on an idle device.
-	quickest time.Duration
 }
 
 type sizeTally struct {
@@ -51,7 +49,7 @@ type freshBuffer struct {
 const maxFresh = 16
 
 func newBufferChurn(r *run) *bufferChurn {
-	return &bufferChurn{run: r, sizes: map[uint64]*sizeTally{}, fresh: make([]freshBuffer, 0, maxFresh), quickest: glue}
+	return &bufferChurn{run: r, sizes: map[uint64]*sizeTally{}, fresh: make([]freshBuffer, 0, maxFresh)}
 }
 
 func (*bufferChurn) wants(f trace.Func) bool {
@@ -137,16 +135,15 @@ func (r *bufferChurn) firstUse(s *analysis.Step) {
 	if !used || !c.Timed() {
 		return
 	}
-	delay := s.Latency
-	if !s.Ready.Held {
-		delay += max(0, c.Enqueued().Sub(c.Begin))
-		r.quickest = min(r.quickest, delay)
-	}
 	switch {
 	case !s.Queue.Device.Discrete():
 		r.inFirstUse += min(faults, max(0, c.End.Sub(c.Start)-timeToMove(o.Bytes, 2*slowestLink)))
 	case !uploads: // else the delay is the upload, which the driver put off
-		r.inFirstUse += max(0, delay-r.quickest)
+		delay := s.Latency
+		if !s.Ready.Held {
+			delay += c.Enqueued().Sub(c.Begin)
+		}
+		r.inFirstUse += max(0, delay-bareLaunch)
 	}
 }
 

@@ -46,6 +46,8 @@ type cycle struct {
 	transfers  int64
 	// uploaded is time in which clCreateBuffer copied data.
 	uploaded time.Duration
+	// afterWait is the part of host that came after a wait.
+	afterWait time.Duration
 	// allocates is set if the device also waited for buffers to be made or freed.
 	allocates bool
 }
@@ -55,7 +57,7 @@ func (c *cycle) drained() bool { return c.wakeup > 0 }
 
 // hideable is the host's own time that could run beside the device's work, if
 // the host did not wait.
-func (c *cycle) hideable() time.Duration { return min(c.host, c.ran+c.moved) }
+func (c *cycle) hideable() time.Duration { return min(c.afterWait, c.ran+c.moved) }
 
 // device turns one device's stretches into cycles, for its own rules.
 type device struct {
@@ -100,13 +102,16 @@ func (d *device) take(st *analysis.Stretch) {
 	case analysis.Wakeup:
 		d.gap.wakeup += took
 	case analysis.API:
-		if st.Func.Role() == trace.RoleWait { // for another device
+		if st.Func == trace.FuncFinish || st.Func == trace.FuncWaitForEvents { // for another device
 			d.gap.other += took
 		} else {
 			d.gap.api += took
 		}
 	case analysis.Host:
 		d.gap.host += took
+		if d.gap.wakeup+d.next.wakeup > 0 {
+			d.next.afterWait += took
+		}
 	case analysis.Upload:
 		d.next.uploaded += took
 		d.next.allocates = true

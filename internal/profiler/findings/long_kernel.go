@@ -18,9 +18,9 @@ const watchdog = 2 * time.Second
 type longKernel struct {
 	*run
 	longest suspectKernel
-	// unended is the oldest kernel, since the last wait that succeeded, that has
-	// no end stamp. A killed kernel has none.
-	unended suspectKernel
+	// suspect is whom an error would be traced to: the last long kernel, or the
+	// oldest since the last good wait that has no end stamp, and so no took.
+	suspect suspectKernel
 	// free is the latest end of a kernel.
 	free trace.Time
 
@@ -42,12 +42,12 @@ func (r *longKernel) launch(s *analysis.Step) {
 	case c.Timed():
 		r.free = max(r.free, c.End)
 		if took := c.End.Sub(c.Start); took >= watchdog || took >= watchdog/2 && s.Queue.Device.Watchdog {
-			if r.unended = r.seen(s, took); took > r.longest.took {
-				r.longest = r.unended
+			if r.suspect = r.seen(s, took); took > r.longest.took {
+				r.longest = r.suspect
 			}
 		}
-	case r.unended.shape == nil:
-		r.unended = r.seen(s, 0)
+	case r.suspect.shape == nil || r.suspect.took > 0:
+		r.suspect = r.seen(s, 0)
 	}
 }
 
@@ -56,13 +56,13 @@ func (r *longKernel) seen(s *analysis.Step, took time.Duration) suspectKernel {
 }
 
 func (r *longKernel) wait(s *analysis.Step) {
-	if s.Call.Status == 0 && s.Call.End.Known() && r.unended.took == 0 {
-		r.unended.shape = nil
+	if s.Call.Status == 0 && s.Call.End.Known() && r.suspect.took == 0 {
+		r.suspect.shape = nil
 	}
 }
 
 func (r *longKernel) failure(s *analysis.Step) {
-	suspect, status, at := r.unended, s.Call.Status, s.Call.End
+	suspect, status, at := r.suspect, s.Call.Status, s.Call.End
 	if status == 0 {
 		status, at = s.Command.Status, s.Command.Seen
 	} else if !followsReset(status) {
@@ -76,7 +76,7 @@ func (r *longKernel) failure(s *analysis.Step) {
 	} else if at.Sub(r.free) > watchdog {
 		return
 	}
-	if suspect.took >= watchdog/2 && suspect.shape.Device.Type&trace.DeviceCPU == 0 {
+	if suspect.took >= watchdog/2 {
 		r.killed, r.errorIn, r.status = suspect, s.Call.Func, status
 	}
 }

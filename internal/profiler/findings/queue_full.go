@@ -60,7 +60,7 @@ func (r *queueFull) learn(took time.Duration) {
 		r.usual = took
 	case took < r.usual:
 		r.usual -= (r.usual - took) / 4
-	default:
+	case r.run.backlog < deepQueue: // else it could creep up to the blocked calls
 		r.usual += (took - r.usual) / 64
 	}
 }

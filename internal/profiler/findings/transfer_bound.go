@@ -41,7 +41,12 @@ type hostRange struct {
 	host, bytes uint64
 }
 
-func (r *transferBound) copied(_ *analysis.Stretch, before *gap) { r.issued += before.overhead(1) }
+func (r *transferBound) copied(st *analysis.Stretch, before *gap) {
+	// The wait before a map is mostly the driver pinning memory, once.
+	if r.run.trace.Shapes[st.Shape].Kind != trace.KindMap {
+		r.issued += before.overhead(1)
+	}
+}
 
 func (r *transferBound) cycle(c *cycle) {
 	if c.transfers > 0 || c.uploaded > 0 {
@@ -98,6 +103,9 @@ func (r *transferBound) judge(v *verdicts) {
 	if v.main != r.device || computing == 0 || moving <= computing || !v.worthTelling(moving) || r.spent(analysis.Unknown) > moving {
 		return
 	}
+	if r.rounds < fewRounds && share(moving, v.wall) < noiseShare {
+		return
+	}
 	summary := fmt.Sprintf("Moving data took %s, %s× as long as the kernels.", v.spell(moving), units.Number(share(moving, computing)))
 	advice := "Move less: keep intermediate results on the device, send each input once and in its smallest type, and read back only what is needed."
 	if !r.Discrete() {
@@ -105,7 +113,7 @@ func (r *transferBound) judge(v *verdicts) {
 	}
 	shown := r.largestTransfer()
 	if r.goesThereAndBack() {
-		summary += fmt.Sprintf(" %s of data is read back and then sent again from the same address, %s.",
+		summary += fmt.Sprintf(" %s is read back and then sent again from the same address, %s: likely the same data.",
 			units.Bytes(r.lastReturned), units.Plural(r.returned.count, "time"))
 		advice = "Unless the host must change it, leave that data in its buffer between kernels and read it once at the end. " + advice
 		shown = r.returned.list()

@@ -92,7 +92,7 @@ func (v *verdicts) worthWarning(cost time.Duration) bool {
 }
 
 func (v *verdicts) worthTelling(cost time.Duration) bool {
-	return cost > 0 && share(cost, v.steady) >= noiseShare
+	return cost > 0 && share(cost, v.steady) >= noiseShare && share(cost, v.wall) >= noiseShare/10
 }
 
 // spell writes a time with its part of the run: "1.10 s (27 % of the run)".
