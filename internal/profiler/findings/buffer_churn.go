@@ -19,6 +19,10 @@ const (
 	// faultFactor times as long as the release took.
 	unmapPerPage = 10 * time.Nanosecond
 	faultFactor  = 12
+	// The C library maps any block of alwaysMapped bytes afresh, even if the driver
+	// puts off the release, and a page fault takes up to faultPerPage.
+	alwaysMapped = 32 << 20
+	faultPerPage = time.Microsecond
 )
 
 // bufferChurn finds buffers that are created where one of the same size has been
@@ -87,10 +91,13 @@ func (r *bufferChurn) call(s *analysis.Step) {
 
 // faultsAfter bounds the page faults in a buffer whose predecessor took so long to release.
 func faultsAfter(release time.Duration, bytes uint64) time.Duration {
-	if bytes < largestSmall || release < bareLaunch+unmapPerPage*time.Duration(bytes/pageSize) {
-		return 0
+	switch pages := time.Duration(bytes / pageSize); {
+	case bytes >= largestSmall && release >= bareLaunch+unmapPerPage*pages:
+		return faultFactor * release
+	case bytes >= alwaysMapped:
+		return faultPerPage * pages
 	}
-	return faultFactor * release
+	return 0
 }
 
 // remember makes room by forgetting the sizes that came least often.

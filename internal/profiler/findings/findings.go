@@ -90,8 +90,8 @@ func (s *Set) command(step *analysis.Step) {
 	d := s.deviceOf(step.Queue.Device)
 	s.lastDevice, s.lastCommand = d, step.ID
 	s.count(step)
-	s.watchers.command(step)
-	d.watchers.command(step)
+	s.show(step)
+	d.show(step)
 }
 
 // followKnobs restarts if a knob changed by now, and finds the next change.

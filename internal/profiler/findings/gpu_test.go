@@ -28,9 +28,8 @@ func TestPitfallsOnGPU(t *testing.T) {
 			cured := listOf(t, cure)
 			cured.wantNo(t, c.id)
 			cured.wantNoWarning(t)
-			saved := working(pitfall) - working(cure)
-			if f.SavingKnown && (saved > f.MaxSaving*11/10 || saved < f.MaxSaving*2/3) {
-				t.Errorf("it promises %v, and the cure saved %v", f.MaxSaving, saved)
+			if p := promiseOf(t, pitfall, cure); f.SavingKnown && (p.saved() > p.allowed*21/20 || p.saved() < f.MaxSaving*2/3) {
+				t.Errorf("it allows %v and all findings %v; the cure saved %v", f.MaxSaving, p.allowed, p.saved())
 			}
 		})
 	}

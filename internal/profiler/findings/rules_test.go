@@ -176,6 +176,20 @@ func TestUploadIsNoSavingOfChurn(t *testing.T) {
 	}
 }
 
+func TestCounterThatGoesToAndFroIsAMatterOfWaits(t *testing.T) {
+	s := script(tracetest.GPU())
+	counter := trace.Operands{Bytes: 4, Host: 1 << 30, Memory: []uint64{7}}
+	for range 200 {
+		s.enqueue(wire.Command{Func: trace.FuncEnqueueWriteBuffer, Operands: counter}, 2*us)
+		s.launch(15 * us)
+		s.enqueue(wire.Command{Func: trace.FuncEnqueueReadBuffer, Operands: counter}, 2*us)
+		s.finish()
+	}
+	found := s.findings(t)
+	found.wantTop(t, "sync-per-launch")
+	found.wantNo(t, "transfer-bound")
+}
+
 func TestIdleSecondDeviceIsNotStarved(t *testing.T) {
 	s := script(tracetest.GPU())
 	other := tracetest.GPU()

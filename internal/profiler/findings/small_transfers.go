@@ -66,9 +66,10 @@ func timeToMove(bytes uint64, bytesPerSecond float64) time.Duration {
 
 func (r *smallTransfers) judge(v *verdicts) {
 	// A small copy beside each kernel, such as a flag read back, is ordinary
-	// unless such copies are most of what the program does.
+	// unless such copies are most of what the program does, and waiting for each
+	// kernel is not what makes them dear.
 	t := &r.adjacent
-	if 2*r.all.cost > v.steady {
+	if 2*r.all.cost > v.steady && 2*r.traffic.stops <= r.traffic.rounds {
 		t = &r.all
 	}
 	if v.main != r.device || t.count < manyCopies || !v.worthTelling(t.cost) {

@@ -95,37 +95,37 @@ func (r *transferBound) sent(upload hostRange, by witness) {
 
 // goesThereAndBack reports whether round trips are a good part of the traffic.
 func (r *transferBound) goesThereAndBack() bool {
-	return r.returned.count >= fewRounds && 4*r.returnedBytes >= r.bytes
+	// A counter that goes to and fro is a matter of waits, not of traffic.
+	return r.returned.count >= fewRounds && 4*r.returnedBytes >= r.bytes && r.returnedBytes/uint64(r.returned.count) >= 2*pageSize
 }
 
 func (r *transferBound) judge(v *verdicts) {
 	moving, computing := r.spent(analysis.Transfer, analysis.Upload), r.spent(analysis.Kernel)
-	if v.main != r.device || computing == 0 || moving <= computing || !v.worthTelling(moving) || r.spent(analysis.Unknown) > moving {
+	cost, idle, roundTrips := moving, r.issued, r.goesThereAndBack()
+	if roundTrips {
+		idle = max(idle, r.stopped)
+		cost += idle
+	}
+	looping := r.rounds >= fewRounds
+	if v.main != r.device || computing == 0 || cost <= computing || r.spent(analysis.Unknown) > moving ||
+		!v.worthTelling(cost) || !looping && share(cost, v.wall) < noiseShare {
 		return
 	}
-	if r.rounds < fewRounds && share(moving, v.wall) < noiseShare {
-		return
-	}
-	summary := fmt.Sprintf("Moving data took %s, %s× as long as the kernels.", v.spell(moving), units.Number(share(moving, computing)))
+	summary := fmt.Sprintf("Moving data took %s, and the kernels %s.", v.spell(moving), units.Duration(computing))
 	advice := "Move less: keep intermediate results on the device, send each input once and in its smallest type, and read back only what is needed."
 	if !r.Discrete() {
 		advice += " This device shares the host's memory, so mapping a buffer avoids the copy."
 	}
 	shown := r.largestTransfer()
-	if r.goesThereAndBack() {
-		summary += fmt.Sprintf(" %s is read back and then sent again from the same address, %s: likely the same data.",
-			units.Bytes(r.lastReturned), units.Plural(r.returned.count, "time"))
+	if roundTrips {
+		summary += fmt.Sprintf(" %s is read back and then sent again from the same address, %s: likely the same data. The device idles for %s around those trips.",
+			units.Bytes(r.lastReturned), units.Plural(r.returned.count, "time"), units.Duration(idle))
 		advice = "Unless the host must change it, leave that data in its buffer between kernels and read it once at the end. " + advice
 		shown = r.returned.list()
 	}
-	f := v.note("transfer-bound", summary, advice, shown...)
-	if r.rounds >= fewRounds {
+	if f := v.note("transfer-bound", summary, advice, shown...); looping {
 		stopsForCopies := r.rounds >= habit && 4*r.stops >= 3*r.rounds && moving > 2*computing
-		idle := r.issued
-		if r.goesThereAndBack() {
-			idle = max(idle, r.stopped)
-		}
-		v.saves(f, moving+idle, r.goesThereAndBack() || stopsForCopies)
+		v.saves(f, moving+idle, roundTrips || stopsForCopies)
 	}
 }
 

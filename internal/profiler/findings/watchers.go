@@ -77,7 +77,8 @@ func (w *watchers) addCalls(c callWatcher) {
 	}
 }
 
-func (w *watchers) command(s *analysis.Step) {
+// show passes a command to those who watch its kind.
+func (w *watchers) show(s *analysis.Step) {
 	switch kind := s.Shape.Kind; {
 	case kind == trace.KindKernel:
 		for _, r := range w.launches {
