@@ -26,7 +26,11 @@ func ReadCard(path string) (*Card, error) {
 	}
 	// Another schema may give the same names other types, so it is read alone first.
 	var head struct{ Schema int }
-	var card Card
+	// No comparison needs the date, so a tool that respells it does no harm.
+	var card struct {
+		Card
+		Taken string `json:"taken"`
+	}
 	if err = json.Unmarshal(text, &head); err == nil && head.Schema > Schema {
 		return nil, fmt.Errorf("%s has schema %d, and this clscope reads %d; use a newer clscope, or %s", path, head.Schema, Schema, advice)
 	}
@@ -36,7 +40,8 @@ func ReadCard(path string) (*Card, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a triage card (%s); %s", path, explain(err, text), advice)
 	}
-	return &card, nil
+	card.Card.Taken, _ = time.Parse(time.RFC3339, card.Taken)
+	return &card.Card, nil
 }
 
 func explain(err error, text []byte) string {

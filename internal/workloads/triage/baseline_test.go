@@ -46,6 +46,9 @@ func TestReadCard(t *testing.T) {
 			t.Errorf("%.20q: %v", variant, err)
 		}
 	}
+	if _, err := readText(t, strings.Replace(text, want.Taken.Format(time.RFC3339), want.Taken.Format(time.DateTime), 1)); err != nil {
+		t.Errorf("a respelled date: %v", err)
+	}
 	const device = `{"schema": 1, "devices": [{"name": "x", "verdict": "ok",` + "\n"
 	for bad, cause := range map[string]string{
 		"":                                   "unexpected end",

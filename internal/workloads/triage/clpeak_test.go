@@ -55,6 +55,9 @@ func BenchmarkAgainstClpeak(b *testing.B) {
 		if d.Type == "cpu" {
 			factor = 5
 		}
+		if d.Verdict == Busy {
+			b.Error("others were using the device, so the figures mean little")
+		}
 		if seconds > peerSeconds/5 || *d.GFLOPS < factor*peerGFLOPS || *d.MemoryGBps < 0.97*peerGBps {
 			b.Errorf("the targets are a fifth of the time, %v times the GFLOPS and 97 %% of the bandwidth", factor)
 		}

@@ -101,7 +101,7 @@ func TestCurves(t *testing.T) {
 }
 
 func TestFinestStep(t *testing.T) {
-	for want, durations := range map[uint64][]uint64{0: {5, 5}, 1: {200, 90, 91, 92}, 32: {96, 32, 64, 640}, 51: {52, 53, 104, 105, 156}} {
+	for want, durations := range map[uint64][]uint64{0: {5, 5}, 1: {200, 90, 91, 92}, 32: {96, 32, 64, 640}, 52: {52, 53, 104, 105, 156}} {
 		if got := finestStep(durations); got != want {
 			t.Errorf("%v: steps of %d, want %d", durations, got, want)
 		}

@@ -115,17 +115,22 @@ func (s *stampLog) figures() *Stamps {
 
 // finestStep is the least by which durations differ, or 0 if they never do. A
 // tick of 52.08 ns is rounded either way, so a difference of 1 counts only
-// where there are three values in a row.
-func finestStep(durations []uint64) (step uint64) {
+// where there are three values in a row, and the usual small gap is taken.
+func finestStep(durations []uint64) uint64 {
 	values := slices.Compact(slices.Sorted(slices.Values(durations)))
-	for i := 1; i < len(values); i++ {
-		gap := values[i] - values[i-1]
+	var gaps []uint64
+	for i, from := 1, 0; i < len(values); i++ {
 		if i > 1 && values[i]-values[i-2] == 2 {
 			return 1
 		}
-		if gap > 1 && (step == 0 || gap < step) {
-			step = gap
+		if values[i]-values[i-1] > 1 {
+			gaps, from = append(gaps, values[i]-values[from]), i
 		}
 	}
-	return step
+	if len(gaps) == 0 {
+		return 0
+	}
+	slices.Sort(gaps)
+	single, _ := slices.BinarySearch(gaps, gaps[0]*3/2)
+	return gaps[single/2]
 }

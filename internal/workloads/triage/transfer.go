@@ -89,7 +89,11 @@ func (b *bench) curve(direction, memory string, move func(offset, size int)) Cur
 	offset := 0
 	for size := 4 * kib; size <= b.poolBytes/2; size *= 4 {
 		best := time.Duration(math.MaxInt64)
-		repeat(3, 30, b.window/5, func() {
+		limit := b.window / 5
+		if size > b.poolBytes/8 {
+			limit = 2 * b.window // it gives the peak, on a host that others may be using
+		}
+		repeat(3, 30, limit, func() {
 			offset = (offset/size + 1) * size % b.poolBytes
 			began := time.Now()
 			move(offset, size)
