@@ -184,8 +184,12 @@ type Curve struct {
 
 // The values of a Curve's Direction and Memory.
 const (
-	Write, Read              = "write", "read"
-	Pageable, Pinned, Mapped = "pageable", "pinned", "mapped"
+	Write = "write"
+	Read  = "read"
+
+	Pageable = "pageable"
+	Pinned   = "pinned"
+	Mapped   = "mapped"
 )
 
 // Point is the rate of transfers of one size, each waited for.
