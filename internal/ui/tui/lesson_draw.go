@@ -28,7 +28,7 @@ func (s *lessonScreen) draw(a canvas.Area) {
 	steps, a := a.CutTop(1)
 	s.drawSteps(steps.Inset(1, 0), where)
 	switch {
-	case a.W >= roomyWidth && a.H >= roomyHeight:
+	case a.W >= roomyWidth && a.H >= roomyHeight && s.step != stepPredict:
 		s.drawRoomy(a)
 	case s.measuring():
 		cards := s.cards(a, s.step)
@@ -41,13 +41,15 @@ func (s *lessonScreen) draw(a canvas.Area) {
 		s.drawCards(a, cards)
 	default:
 		a = a.Center(lessonWidth, a.H)
-		s.drawCards(a, s.cards(a, s.step))
+		cards := s.cards(a, s.step)
+		_, a = a.CutTop(max(0, a.H-heightOf(cards)) / 3)
+		s.drawCards(a, cards)
 	}
 }
 
 func (s *lessonScreen) drawSteps(a canvas.Area, where canvas.Line) {
 	x := 0
-	for step, name := range []string{"predict", "measure", "fix", "measure again"} {
+	for step, name := range []string{"predict", "measure", "fix", "again"} {
 		style := a.Dim.Ink()
 		switch {
 		case lessonStep(step) == s.step:
@@ -56,7 +58,7 @@ func (s *lessonScreen) drawSteps(a canvas.Area, where canvas.Line) {
 			style = canvas.Text.Ink()
 		}
 		if step > 0 {
-			x = a.Text(x, 0, "→", a.Dim.Ink())
+			x = a.Text(x, 0, " → ", a.Dim.Ink())
 		}
 		x = a.Text(x, 0, " "+name+" ", style)
 	}
@@ -116,8 +118,6 @@ func (s *lessonScreen) drawRoomy(a canvas.Area) {
 	s.drawCards(text, cards)
 
 	switch t := s.take(s.step); {
-	case t == nil:
-		right.Panel("timeline").Message("Choose an answer and press enter. The run appears here.", a.Dim)
 	case t.profile == nil:
 		right.Panel("timeline").Message("Nothing was recorded.", a.Dim)
 	case s.step < stepAgain:

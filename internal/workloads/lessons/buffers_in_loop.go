@@ -24,7 +24,7 @@ func buffersInLoop() Lesson {
 		Question: "How much longer does a frame take than with two buffers that are kept?",
 		Choices:  choices("No longer", leastEffect, "Up to twice as long", 2, "More than twice as long"),
 		Why: "Device memory is not malloc: getting it and giving it back can mean a trip into the kernel driver and new page tables. " +
-			"A stopwatch around clCreateBuffer finds little, since most drivers allocate at the buffer's first use. The cost turns up in the write, the launch and the release. Small buffers may come from a pool and cost little.",
+			"A stopwatch around clCreateBuffer finds little, since most drivers allocate at the buffer's first use. The cost turns up in the first commands, and in the release. Small buffers may come from a pool and cost little.",
 		Fix: "Make the buffers once, at the largest size that you need, and reuse them.",
 		FixedCode: `// in and out were made once, at start-up
 for (f = 0; f < 10; f++) {

@@ -18,8 +18,8 @@ in  = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, input, NULL);
 out = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
 start = now();
 clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue);
-took = now() - start;`,
-		Question: "How does took compare with a second launch of the same kernel?",
+launch_ns = now() - start;`,
+		Question: "How does launch_ns compare with a second launch of the same kernel?",
 		Choices:  choices("About the same", leastEffect, "Up to ten times as long", 10, "More than ten times as long"),
 		Why: "Drivers put work off until they must do it. At a first launch they may compile the kernel for its work-group size, load it onto the device, and only then allocate and fill its buffers. " +
 			"Most of that comes before START, so the event looks normal. A cache on disk can hide the compiling from you, and not from your users.",
@@ -30,7 +30,7 @@ out = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
 clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue); // warm up
 start = now();
 clEnqueueNDRangeKernel(queue, scramble, ...); clFinish(queue);
-took = now() - start;`,
+launch_ns = now() - start;`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
 			x := script{items: filling(d), lasts: 200 * time.Microsecond, cold: true, turn: func(r *rig, fixed bool) {
@@ -49,7 +49,7 @@ took = now() - start;`,
 		// These programs are never needed again, so drivers' caches are spared them.
 		environment: []string{"POCL_KERNEL_CACHE=0", "CUDA_CACHE_DISABLE=1"},
 		figures: []figure{
-			{"took", "took", Nanoseconds, took},
+			{"reported", "launch_ns", Nanoseconds, took},
 			{"before_start", "from the call to START", Nanoseconds, func(n turn) float64 { c := nth(n.commands, -1); return between(c.Begin, c.Start) }},
 			{"kernel", "START to END", Nanoseconds, func(n turn) float64 { return nth(n.commands, -1).ran() }},
 		},

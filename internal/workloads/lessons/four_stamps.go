@@ -23,8 +23,8 @@ func fourStamps() Lesson {
     clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 // stamp() wraps clGetEventProfilingInfo
-took = stamp(event[7], END) - stamp(event[7], QUEUED);`,
-		Question: "How does took compare with the time for which that kernel ran?",
+kernel_ns = stamp(event[7], END) - stamp(event[7], QUEUED);`,
+		Question: "How does kernel_ns compare with the time for which that kernel ran?",
 		Choices:  choices("About the same", 1.5, "A few times as long", 5, "About eight times as long"),
 		Why: "An enqueue call only puts a command in line, so the eighth launch waits for the seven before it, and that wait lies between QUEUED and START. " +
 			"Drivers differ on when they stamp SUBMIT: some at once, some only when the command is next. Only START to END is the kernel.",
@@ -33,13 +33,13 @@ took = stamp(event[7], END) - stamp(event[7], QUEUED);`,
     clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 // stamp() wraps clGetEventProfilingInfo
-took = stamp(event[7], END) - stamp(event[7], START);`,
+kernel_ns = stamp(event[7], END) - stamp(event[7], START);`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
 			return script{items: filling(d), lasts: time.Millisecond, turn: func(r *rig, _ bool) { r.profiled(8, r.whole) }}.experiment("four-stamps")
 		},
 		figures: []figure{
-			{"took", "took", Nanoseconds, printed},
+			{"reported", "kernel_ns", Nanoseconds, printed},
 			{"queued", "QUEUED to SUBMIT", Nanoseconds, func(n turn) float64 { c := nth(n.commands, -1); return between(c.Queued, c.Submit) }},
 			{"submitted", "SUBMIT to START", Nanoseconds, func(n turn) float64 { c := nth(n.commands, -1); return between(c.Submit, c.Start) }},
 			{"running", "START to END", Nanoseconds, func(n turn) float64 { return nth(n.commands, -1).ran() }},

@@ -2,6 +2,7 @@ package lessons
 
 import (
 	"bytes"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -56,12 +57,19 @@ func checkCode(t *testing.T, l Lesson, tr *trace.Trace) {
 }
 
 func TestEachRecordingShowsItsEffectOnAGPU(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/lessons.md")
+	if err != nil {
+		t.Fatal(err)
+	}
 	size := 0
 	for _, l := range All() {
 		t.Run(l.Name, func(t *testing.T) {
 			p, r, err := l.Recording(t.Context())
 			if err != nil || !r.Shown || !r.Recorded || r.Answer == nil || !strings.HasPrefix(r.Verdict(), "Shown on the recorded GPU") {
 				t.Fatalf("%+v, %v", r, err)
+			}
+			if row := "`" + l.Name + "` .* " + Ratio.Spell(&r.Effect.Ratio); !regexp.MustCompile(row).Match(manual) {
+				t.Errorf("the manual has no row %s", row)
 			}
 			for _, f := range r.Figures {
 				if f.Before == nil || f.After == nil {
@@ -85,4 +93,3 @@ func TestEachRecordingShowsItsEffectOnAGPU(t *testing.T) {
 		t.Errorf("the recordings add %d bytes to the binary", size)
 	}
 }
-

@@ -1,8 +1,6 @@
 package lessons
 
 import (
-	"strconv"
-
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/opencl"
 )
@@ -20,10 +18,10 @@ func noFinish() Lesson {
     start = now();
     for (i = 0; i < 20; i++)
         clEnqueueNDRangeKernel(queue, norm, ...);
-    took[loop] = now() - start;
+    loop_ns[loop] = now() - start;
 }
 clEnqueueReadBuffer(queue, lengths, CL_TRUE, ...);`,
-		Question: "How much of the first loop's work does took[0] cover?",
+		Question: "How much of the first loop's work does loop_ns[0] cover?",
 		Choices:  choices("Less than a quarter", 0.25, "A good part of it", 0.8, "All of it"),
 		Why: "An enqueue call returns as soon as the driver has the command. The stopwatch times the asking, and the work is billed to whichever call waits next: here the read. " +
 			"With enough launches the driver's queue fills and enqueue calls block, so that of two identical loops the second seems the slow one.",
@@ -33,16 +31,16 @@ clEnqueueReadBuffer(queue, lengths, CL_TRUE, ...);`,
     for (i = 0; i < 20; i++)
         clEnqueueNDRangeKernel(queue, norm, ...);
     clFinish(queue);
-    took[loop] = now() - start;
+    loop_ns[loop] = now() - start;
 }
 clEnqueueReadBuffer(queue, lengths, CL_TRUE, ...);`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
-			vectors := sized(d, workloads.Auto, strconv.Itoa(min(max(d.ComputeUnits, 1), 8)*500_000), workloads.Auto)
+			vectors := sized(d, workloads.Auto, "524288", workloads.Auto)
 			return builtIn("vector-norm", launches, workloads.Settings{"vectors": vectors})
 		},
 		figures: []figure{
-			{"first_loop", "took[0]", Nanoseconds, firstLoop},
+			{"reported", "loop_ns[0]", Nanoseconds, firstLoop},
 			{"first_loop_kernels", "that loop's kernels ran for", Nanoseconds, func(n turn) float64 {
 				return turn{commands: n.commands[:min(launches, len(n.commands))]}.kernelTime()
 			}},

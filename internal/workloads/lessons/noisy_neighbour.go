@@ -18,8 +18,8 @@ for (i = 0; i < 8; i++)
     clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 for (i = 0; i < 8; i++)
-    took += stamp(event[i], END) - stamp(event[i], START);`,
-		Question: "What does the other process do to took?",
+    total_ns += stamp(event[i], END) - stamp(event[i], START);`,
+		Question: "What does the other process do to total_ns?",
 		Choices:  choices("Nothing", leastEffect, "It grows by up to a half", 1.5, "It grows by more than a half"),
 		Why: "A device serves processes in time slices, and its clock keeps running while another has its turn. The slices land between START and END, so your kernel seems slow and the device seems fully yours. " +
 			"Kernels much shorter than a slice keep their median, and only the slowest few give it away.",
@@ -29,14 +29,14 @@ for (i = 0; i < 8; i++)
     clEnqueueNDRangeKernel(queue, scramble, ..., &event[i]);
 clFinish(queue);
 for (i = 0; i < 8; i++)
-    took += stamp(event[i], END) - stamp(event[i], START);`,
+    total_ns += stamp(event[i], END) - stamp(event[i], START);`,
 
 		rival: true,
 		experiment: func(d opencl.DeviceInfo) experiment {
 			return script{items: filling(d), lasts: 5 * time.Millisecond, turn: func(r *rig, _ bool) { r.profiled(launches, r.whole) }}.experiment("noisy-neighbour")
 		},
 		figures: []figure{
-			{"took", "took", Nanoseconds, turn.kernelTime},
+			{"reported", "total_ns", Nanoseconds, turn.kernelTime},
 			{"gaps", "gaps between the kernels", Nanoseconds, turn.gaps},
 			{"wall", "wall time", Nanoseconds, turn.wall},
 		},

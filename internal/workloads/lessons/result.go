@@ -20,6 +20,9 @@ const (
 	leastEffect = 1.15
 	noiseFloor  = 1.05
 	confidence  = 0.95
+	// An effect is put down to the device as absent only if that interval ends
+	// below plainEffect.
+	plainEffect = 1.5
 	// leastRounds are the fewest that bound a median with that confidence.
 	leastRounds = 6
 )
@@ -154,10 +157,10 @@ func (l Lesson) whyNot(d *trace.Device, e *Effect) string {
 	case e == nil && d.Clock.Verdict() == "unusable":
 		return "This lesson needs the events' stamps, and those that this driver gives are unusable."
 	case e == nil:
-		return "Too many of the stamps that this lesson needs were missing or could not be trusted."
-	case e.Ratio < leastEffect:
+		return "Too many of the stamps that this lesson needs were missing, too coarse or not to be trusted."
+	case e.Ratio < leastEffect && e.High < plainEffect:
 		return fmt.Sprintf("The ratio was only %s (%s). %s", Ratio.Spell(&e.Ratio), e.interval(), l.absent)
-	case e.Low <= noiseFloor:
+	case e.Ratio < leastEffect || e.Low <= noiseFloor:
 		return fmt.Sprintf("The rounds disagree (%s), so it may be noise. Try again with nothing else running.", e.interval())
 	}
 	return ""

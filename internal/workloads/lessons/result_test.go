@@ -47,11 +47,12 @@ func TestAnEffectIsShownOnlyBeyondNoise(t *testing.T) {
 		choice int
 		whyNot string
 	}{
-		"steady":        {[]float64{2, 2.1, 1.9, 2, 2, 2.2, 1.8, 2, 2}, 2, 1, ""},
-		"one bad round": {[]float64{20, 20, 0.5, 20, 20, 21, 19, 20, 20}, 20, 2, ""},
-		"too small":     {[]float64{1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1}, 1.1, 0, l.absent},
-		"one outlier":   {[]float64{1, 1, 1, 50, 1, 1, 1, 1, 1}, 1, 0, l.absent},
-		"noise":         {[]float64{0.7, 3, 0.9, 2, 1.5, 1, 2.5, 1.6, 0.8}, 1.5, 1, "may be noise"},
+		"steady":          {[]float64{2, 2.1, 1.9, 2, 2, 2.2, 1.8, 2, 2}, 2, 1, ""},
+		"one bad round":   {[]float64{20, 20, 0.5, 20, 20, 21, 19, 20, 20}, 20, 2, ""},
+		"too small":       {[]float64{1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1}, 1.1, 0, l.absent},
+		"one outlier":     {[]float64{1, 1, 1, 50, 1, 1, 1, 1, 1}, 1, 0, l.absent},
+		"too wide to say": {[]float64{0.5, 3, 0.6, 2, 1, 1, 2.5, 1, 0.8}, 1, 0, "may be noise"},
+		"noise":           {[]float64{0.7, 3, 0.9, 2, 1.5, 1, 2.5, 1.6, 0.8}, 1.5, 1, "may be noise"},
 	} {
 		r, err := l.Measure(scripted(t, c.ratios...))
 		if err != nil {

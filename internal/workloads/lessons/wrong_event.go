@@ -26,8 +26,8 @@ func wrongEvent() Lesson {
 		Code: `clEnqueueNDRangeKernel(queue, resample, ..., local, 0, NULL, NULL);
 clEnqueueReadBuffer(queue, out, CL_FALSE, ..., 0, NULL, &event);
 clFinish(queue);
-took = stamp(event, END) - stamp(event, START);`,
-		Question: "How does took compare with the time for which the kernel ran?",
+kernel_ns = stamp(event, END) - stamp(event, START);`,
+		Question: "How does kernel_ns compare with the time for which the kernel ran?",
 		Choices:  choices("It is a small part of it", 0.5, "It is somewhat less", 0.95, "It is at least as long"),
 		Why: "An event belongs to one command. The read does wait for the kernel, but before its own START: from START to END there is only the copy. " +
 			"So the kernel seems quick, and its time seems not to change whatever is done to it. Reusing one event variable for several calls has the same result: the last call wins.",
@@ -35,14 +35,14 @@ took = stamp(event, END) - stamp(event, START);`,
 		FixedCode: `clEnqueueNDRangeKernel(queue, resample, ..., NULL, 0, NULL, &event);
 clEnqueueReadBuffer(queue, out, CL_FALSE, ..., 0, NULL, NULL);
 clFinish(queue);
-took = stamp(event, END) - stamp(event, START);`,
+kernel_ns = stamp(event, END) - stamp(event, START);`,
 
 		experiment: func(d opencl.DeviceInfo) experiment {
 			rows := strconv.Itoa(max(1, d.ComputeUnits) * sized(d, 1, 16, 8))
 			return builtIn("sinc-resample", 1, workloads.Settings{"rows": rows, "chunk": rows, "samples": sized(d, "20", "100", "600")})
 		},
 		figures: []figure{
-			{"took", "took", Nanoseconds, timed},
+			{"reported", "kernel_ns", Nanoseconds, timed},
 			{"kernel", "the kernel ran for", Nanoseconds, turn.kernelTime},
 			{"wall", "both, by a stopwatch", Nanoseconds, turn.wall},
 		},
