@@ -16,10 +16,10 @@ func TestForeignPrograms(t *testing.T) {
 	examples := filepath.Join(testbed.Root(t), "examples", "pyopencl")
 	for name, command := range map[string][]string{
 		"clpeak":        {"clpeak", "--kernel-latency"},
-		"CLBlast":       {"clblast_tuner_xaxpy", "-n", "65536", "-runs", "2"},
+		"CLBlast":       {"clblast_tuner_xaxpy", "-runs", "2"},
 		"hashcat":       {"hashcat", "-b", "-m", "900", "--force", "--quiet"},
-		"frame-average": {"/usr/bin/python3", filepath.Join(examples, "frame_average.py")},
-		"vector-norm":   {"/usr/bin/python3", filepath.Join(examples, "vector_norm.py")},
+		"frame-average": {"/usr/bin/python3", filepath.Join(examples, "frame_average.py"), "naive"},
+		"vector-norm":   {"/usr/bin/python3", filepath.Join(examples, "vector_norm.py"), "naive"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
