@@ -78,7 +78,7 @@ func (b *bench) summary(capture string) (s summary, err error) {
 func (b *bench) overhead() error {
 	count := "2000000"
 	if b.gpu {
-		count = "50000"
+		count = "160000"
 	}
 	bare, floor := b.variant(nil, "empty", count), b.variant(nil, "floor", count)
 	full := b.variant(b.recorder("full"), "empty", count)
@@ -86,8 +86,8 @@ func (b *bench) overhead() error {
 	hostOnly := b.variant(b.recorder("host", "--host-only"), "empty", count)
 	variants := []*variant{bare, floor, full, sampled, hostOnly}
 	if peer := os.Getenv("CLILOADER"); peer != "" {
-		short := strconv.Itoa(min(200_000, atoi(count))) // its full trace is 500 bytes a command
-		variants = append(variants, b.variant([]string{peer, "-q", "-d", "--dump-dir", b.dir}, "empty", count),
+		short := strconv.Itoa(atoi(count) / 10) // its full trace is 500 bytes a command
+		variants = append(variants, b.variant([]string{peer, "-q", "-d", "--dump-dir", b.dir}, "empty", strconv.Itoa(atoi(count)/4)),
 			b.variant([]string{peer, "-q", "-ccl", "-cds", "--dump-dir", b.dir}, "empty", short))
 	}
 	if err := b.race(b.runs, variants...); err != nil {

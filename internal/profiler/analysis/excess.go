@@ -64,11 +64,15 @@ func (a *Analysis) WindowExcess(d *trace.Device, from, to trace.Time) (excess Ti
 	inside := func(end trace.Time, length time.Duration) time.Duration {
 		return max(0, min(end, to).Sub(max(end.Add(-length), from)))
 	}
+	var summed Times // running time, counted once for each command
 	for _, q := range t.Queues {
 		if q.Device != d {
 			continue
 		}
 		for _, k := range q.Tracks {
+			covered := k.CoveredUntil(to).Sub(k.CoveredUntil(from))
+			summed[Kernel] += covered[trace.ClassKernel]
+			summed[Transfer] += covered.Total() - covered[trace.ClassKernel]
 			_, end := k.Range()
 			first, last := k.Search(from), min(k.Search(to)+1, end)
 			stride := (last-first)/windowSamples | 1
@@ -84,6 +88,9 @@ func (a *Analysis) WindowExcess(d *trace.Device, from, to trace.Time) (excess Ti
 		}
 	}
 	for b, whole := range a.Window(d, from, to) {
+		if summed[b] > whole { // commands that overlap lose the same time together
+			excess[b] = time.Duration(float64(excess[b]) * float64(whole) / float64(summed[b]))
+		}
 		excess[b] = min(excess[b], whole)
 	}
 	return excess

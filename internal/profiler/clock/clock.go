@@ -30,7 +30,7 @@ const (
 	// misplaced is how far a command may lie outside its bounds and still have
 	// its duration believed.
 	misplaced = 2e6
-	// renewal is the device time after which a region forgets its detail, since
+	// renewal is the device time after which a region is widened, since
 	// real drift is not constant.
 	renewal = 1e9
 )
@@ -41,6 +41,18 @@ const (
 	submit
 	start
 	end
+)
+
+// trust is what a driver's queued stamps are good for.
+type trust uint8
+
+const (
+	// inCall stamps lie inside the enqueue call.
+	inCall trust = iota
+	// late ones may follow it: NVIDIA leaves a contended enqueue to another thread.
+	late
+	// shunned ones come from some other clock.
+	shunned
 )
 
 // Sample is one command that is over.
@@ -71,11 +83,11 @@ type Map struct {
 	origin     int64
 	resolution float64
 
-	scale       float64
-	slack       float64 // nanoseconds by which every bound is relaxed
-	shunsQueued bool    // queued comes from some other clock
-	segment     *segment
-	previous    evidence
+	scale    float64
+	slack    float64 // nanoseconds by which every bound is relaxed
+	queued   trust
+	segment  *segment
+	previous evidence
 	witnesses
 }
 
@@ -122,11 +134,12 @@ func (m *Map) Place(samples []Sample) {
 
 // absorb narrows the region by the sample's bounds, if it can.
 func (m *Map) absorb(s *Sample) bool {
-	if m.segment == nil {
-		return false
-	}
+	return m.segment != nil && (m.absorbAs(s, m.queued) || m.queued == inCall && s.has(end) && m.absorbAs(s, late))
+}
+
+func (m *Map) absorbAs(s *Sample, queued trust) bool {
 	var all [4]bound
-	bounds := m.segment.bounds(all[:0], &s.evidence, m.scale, !m.shunsQueued)
+	bounds := m.segment.bounds(all[:0], &s.evidence, m.scale, queued)
 	if miss := m.segment.region.miss(bounds); miss > m.slack {
 		if miss > noise+m.resolution {
 			return false

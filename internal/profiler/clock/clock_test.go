@@ -212,6 +212,19 @@ func TestEachStampIsJudgedAlone(t *testing.T) {
 	}
 }
 
+func TestQueuedMayFollowItsCall(t *testing.T) {
+	for _, every := range []int{1, 2, 10} {
+		o := run{commands: 600, depth: 8, duration: 90_000, stamp: drifting(4e-6), batch: 100, bend: func(i int, r *trace.RawStamps) {
+			if i%every == 0 {
+				r.Values[0], r.Values[1] = r.Values[2]-2000, r.Values[2]-1000
+			}
+		}}.place()
+		if o.checkBounds(t); o.status.Verdict() != "ok" {
+			t.Errorf("every %d: %+v", every, o.status)
+		}
+	}
+}
+
 func TestOutliersDoNotSpoilTheRest(t *testing.T) {
 	o := run{commands: 1000, depth: 4, duration: 50_000, stamp: drifting(4e-6), batch: 100, bend: func(i int, r *trace.RawStamps) {
 		if i%50 == 0 {

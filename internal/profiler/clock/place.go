@@ -61,8 +61,11 @@ func (m *Map) screen(s *Sample, at *[4]float64, tolerance float64) {
 			s.discard(waiting, trace.FaultOutside)
 		}
 	}
-	if m.shunsQueued {
+	if m.queued == shunned {
 		s.discard(waiting, trace.FaultOutside)
+	}
+	if s.has(end) {
+		returned = seen // a late queued is vouched for by the start that follows it
 	}
 	if s.has(queued) && max(begin-at[queued], at[queued]-returned) > tolerance {
 		s.discard(1<<queued, trace.FaultOutside)

@@ -74,21 +74,22 @@ func (m *Map) refit(samples []Sample, mayRescale bool) answer {
 		if len(all) < fewestToRescale || !mayRescale {
 			return answer{unsettled: true}
 		}
-		m.scale, m.slack, m.shunsQueued, m.witnesses = scale, m.resolution, false, witnesses{}
+		m.scale, m.slack, m.queued, m.witnesses = scale, m.resolution, inCall, witnesses{}
 		return answer{segment: m.rescaled(subject, all), rescaled: true}
 	}
 	if m.segment != nil && len(fresh) < fewestToJump {
 		return answer{}
 	}
-	result := m.vote(fresh, subject, m.scale, !m.shunsQueued)
-	if result.share < 0.6 && !m.shunsQueued {
-		result = m.vote(fresh, subject, m.scale, false)
-		m.shunsQueued = result.share >= 0.8
+	result := m.vote(fresh, subject, m.scale, m.queued)
+	for less := m.queued + 1; result.share < 0.6 && less <= shunned; less++ {
+		if looser := m.vote(fresh, subject, m.scale, less); looser.share >= 0.9 {
+			result, m.queued = looser, less
+		}
 	}
 	// The clock may jump again among the voters: then those nearest decide.
 	for ahead := fresh[len(m.rejected):]; (result.share < 0.8 || !result.subjectAgrees) && len(ahead) >= 2*fewestToJump; {
 		ahead = ahead[:len(ahead)/2]
-		if near := m.vote(ahead, subject, m.scale, !m.shunsQueued); near.share == 1 {
+		if near := m.vote(ahead, subject, m.scale, m.queued); near.share == 1 {
 			result = near
 		}
 	}
@@ -103,9 +104,9 @@ func (m *Map) refit(samples []Sample, mayRescale bool) answer {
 
 // rescaled starts a segment on a new scale, narrowed by the samples that found it.
 func (m *Map) rescaled(subject *evidence, all []evidence) *segment {
-	g := m.segmentAt(subject, m.vote(all, subject, m.scale, true), scaleError)
+	g := m.segmentAt(subject, m.vote(all, subject, m.scale, inCall), scaleError)
 	for i := range all {
-		if bounds := g.bounds(nil, &all[i], m.scale, true); g.region.miss(bounds) <= noise {
+		if bounds := g.bounds(nil, &all[i], m.scale, inCall); g.region.miss(bounds) <= noise {
 			g.region.clip(bounds, noise)
 		}
 	}
@@ -168,7 +169,7 @@ func (m *Map) betterScale(all []evidence, subject *evidence) (float64, bool) {
 	if math.Abs(scale-1) < 0.01 {
 		scale = 1
 	}
-	return scale, m.vote(all, subject, m.scale, true).share < 0.8 && m.vote(all, subject, scale, true).share >= 0.9
+	return scale, m.vote(all, subject, m.scale, inCall).share < 0.8 && m.vote(all, subject, scale, inCall).share >= 0.9
 }
 
 // ballot is the offset that most samples allow, at the subject's reference
@@ -182,7 +183,7 @@ type ballot struct {
 }
 
 // vote finds the range that lies in the most samples' ranges of offsets.
-func (m *Map) vote(voters []evidence, subject *evidence, scale float64, withQueued bool) ballot {
+func (m *Map) vote(voters []evidence, subject *evidence, scale float64, as trust) ballot {
 	origin := segment{raw: subject.reference(), host: subject.seen}
 	drift := laterDrift
 	if scale != 1 {
@@ -191,7 +192,7 @@ func (m *Map) vote(voters []evidence, subject *evidence, scale float64, withQueu
 	var result ballot
 	allowed := func(e *evidence) (low, high float64) {
 		low, high = math.Inf(-1), math.Inf(1)
-		for _, b := range origin.bounds(nil, e, scale, withQueued) {
+		for _, b := range origin.bounds(nil, e, scale, as) {
 			result.reach = max(result.reach, math.Abs(b.x*scale))
 			offset := b.y - b.x*scale - b.sign*(noise+m.resolution+drift*math.Abs(b.x*scale))
 			if b.sign > 0 {

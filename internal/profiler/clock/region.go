@@ -98,6 +98,37 @@ func (r *region) cut(b bound) {
 	r.spare = kept
 }
 
+// moved returns the same lines, from an origin at (x, y).
+func (r *region) moved(x, y float64) (moved region) {
+	for _, l := range r.corners {
+		moved.corners = append(moved.corners, line{l.at(x) - y, l.rate})
+	}
+	return moved
+}
+
+// widened returns the region swept by up to ±by. If it is nearly out of corners,
+// it gives up its detail for its bounding box.
+func (r *region) widened(by line) (wide region) {
+	if len(r.corners) > maxCorners/2 {
+		low, high := r.span(0)
+		slow, fast := r.rates()
+		*r = box(low, high, slow, fast)
+	}
+	// Corners run anticlockwise, so an edge faces `by` if it turns left into it.
+	side := func(from, to line) float64 {
+		return math.Copysign(1, by.offset*(to.rate-from.rate)-by.rate*(to.offset-from.offset))
+	}
+	for i, l := range r.corners {
+		n := len(r.corners)
+		in, out := side(r.corners[(i+n-1)%n], l), side(l, r.corners[(i+1)%n])
+		wide.corners = append(wide.corners, line{l.offset + in*by.offset, l.rate + in*by.rate})
+		if out != in {
+			wide.corners = append(wide.corners, line{l.offset + out*by.offset, l.rate + out*by.rate})
+		}
+	}
+	return wide
+}
+
 // offsets returns the offsets that go with a rate; low > high if none do.
 func (r *region) offsets(rate float64) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)

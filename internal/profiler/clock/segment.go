@@ -24,10 +24,14 @@ func (g *segment) x(raw uint64) float64 { return since(raw, g.raw) }
 func (g *segment) y(t trace.Time) float64 { return float64(t - g.host) }
 
 // bounds appends what the evidence demands of a line.
-func (g *segment) bounds(bounds []bound, e *evidence, scale float64, withQueued bool) []bound {
-	if withQueued && e.has(queued) {
+func (g *segment) bounds(bounds []bound, e *evidence, scale float64, as trust) []bound {
+	if as != shunned && e.has(queued) {
+		latest := e.returned
+		if as == late {
+			latest = e.seen
+		}
 		x := g.x(e.raw[queued])
-		bounds = append(bounds, bound{x, g.y(e.begin), 1}, bound{x, g.y(e.returned), -1})
+		bounds = append(bounds, bound{x, g.y(e.begin), 1}, bound{x, g.y(latest), -1})
 	}
 	if e.fits(scale) {
 		bounds = append(bounds, bound{g.x(e.raw[start]), g.y(e.begin), 1}, bound{g.x(e.raw[end]), g.y(e.seen), -1})
@@ -50,16 +54,15 @@ func (g *segment) stale(e *evidence, scale float64) bool {
 // g, and some more.
 func (g *segment) renewed(raw uint64, scale float64) *segment {
 	x := g.x(raw)
-	low, high := g.region.span(x)
-	slow, fast := g.region.rates()
 	change := wander * scale
-	if g.shared {
-		change = 0
-	}
 	shift := math.Round(g.line.at(x))
+	region := g.region.moved(x, shift)
+	if !g.shared {
+		region = region.widened(line{change * x, change})
+	}
 	return &segment{
 		raw: raw, host: g.host + trace.Time(shift), shared: g.shared,
-		region: box(low-shift-change*x, high-shift+change*x, slow-change, fast+change),
+		region: region,
 		line:   line{0, g.line.rate},
 	}
 }
