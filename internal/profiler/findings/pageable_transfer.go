@@ -43,8 +43,8 @@ func (r *pageableTransfer) transfer(s *analysis.Step) {
 	if kind != trace.KindRead && kind != trace.KindWrite || !c.Timed() || !r.Discrete() || imported(s) {
 		return
 	}
-	o := r.run.trace.Operands(c)
-	if o.Bytes < largestSmall || o.Host == 0 {
+	host, bytes := r.run.host, r.run.bytes
+	if bytes < largestSmall || host == 0 {
 		return
 	}
 	t := &r.pageable
@@ -54,13 +54,13 @@ func (r *pageableTransfer) transfer(s *analysis.Step) {
 			r.stalls++
 			r.stalled += took
 		}
-	case o.Host%alignment != 0:
+	case host%alignment != 0:
 		t = &r.misaligned
 	default:
 		t = &r.pinned
 	}
 	t.add(witnessOf(s))
-	t.bytes += o.Bytes
+	t.bytes += bytes
 	t.took += c.End.Sub(c.Start) + s.Latency
 }
 

@@ -20,6 +20,8 @@ type run struct {
 
 	lastDevice  *device
 	lastCommand trace.CommandID
+	// host and bytes are the host side of that command, if it is a read or a write.
+	host, bytes uint64
 
 	// commands counts all of them, and withEvent those whose event the program took.
 	commands, withEvent int64
@@ -60,6 +62,10 @@ func (r *run) count(s *analysis.Step) {
 	r.backlog++
 	if c.Flags&trace.HasEvent != 0 {
 		r.withEvent++
+	}
+	if kind := s.Shape.Kind; kind == trace.KindRead || kind == trace.KindWrite {
+		o := r.trace.Operands(c)
+		r.host, r.bytes = o.Host, o.Bytes
 	}
 	t := r.tally(c.Shape)
 	t.count++

@@ -37,8 +37,8 @@ type transferBound struct {
 
 // hostRange is host memory that a read filled.
 type hostRange struct {
-	process     *trace.Process
 	host, bytes uint64
+	process     *trace.Process
 }
 
 func (r *transferBound) copied(st *analysis.Stretch, before *gap) {
@@ -63,11 +63,10 @@ func (r *transferBound) transfer(s *analysis.Step) {
 	if kind != trace.KindRead && kind != trace.KindWrite {
 		return
 	}
-	o := r.run.trace.Operands(s.Command)
-	r.bytes += o.Bytes
-	moved := hostRange{s.Thread.Process, o.Host, o.Bytes}
+	moved := hostRange{r.run.host, r.run.bytes, s.Thread.Process}
+	r.bytes += moved.bytes
 	switch {
-	case o.Host == 0:
+	case moved.host == 0:
 	case kind == trace.KindWrite:
 		r.sent(moved, witnessOf(s))
 	case r.reads[r.slot] != moved:
@@ -79,7 +78,7 @@ func (r *transferBound) transfer(s *analysis.Step) {
 // created sees a buffer that was made as a copy of host memory.
 func (r *transferBound) created(s *analysis.Step, m trace.Memory) {
 	r.bytes += m.Bytes
-	r.sent(hostRange{s.Thread.Process, m.Host, m.Bytes}, r.run.latestCommand(s))
+	r.sent(hostRange{m.Host, m.Bytes, s.Thread.Process}, r.run.latestCommand(s))
 }
 
 func (r *transferBound) sent(upload hostRange, by witness) {

@@ -17,6 +17,8 @@ const (
 	longLaunch = 100 * time.Microsecond
 	// fullUnit is how many of a GPU's SIMD groups one compute unit runs at once.
 	fullUnit = 4
+	// mostLanes is above any real preferred multiple; a capture may claim anything.
+	mostLanes = 1024
 )
 
 // workGroupSize finds launches whose groups leave most of the device unused.
@@ -79,7 +81,7 @@ func (r *workGroupSize) judge(v *verdicts) {
 
 func misfitOf(shape *trace.Shape, t *shapeTally) misfit {
 	d, k := shape.Device, shape.Kernel
-	items, group, lanes := shape.Global.Items(), shape.Local.Items(), max(k.GroupMultiple, 1)
+	items, group, lanes := shape.Global.Items(), shape.Local.Items(), min(max(k.GroupMultiple, 1), mostLanes)
 	cpu := d.Type&trace.DeviceCPU != 0
 	mean := t.running / time.Duration(max(t.timed, 1))
 	kind := narrowGroups
