@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"clscope/internal/ui/cli"
@@ -12,6 +13,11 @@ import (
 
 func main() {
 	cli.ServeChild(os.Args[1:])
+
+	// The heap is large and holds few pointers, so collecting it often is cheap.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 
 	// A signal that we were told to ignore stays ignored, for recorded programs too.
 	signals := []os.Signal{syscall.SIGTERM}

@@ -29,7 +29,7 @@ func (b *bench) latency() error {
 				_, lookErr = os.Stat(ended)
 			}
 			began := time.Now()
-			lookErr = s.await("latest #1 ")
+			lookErr = s.await("3 commands")
 			delays = append(delays, float64(time.Since(began).Milliseconds()))
 		}, "needle", "1,"+strconv.Itoa(rounds+i*rounds/37), ended)
 		if err = errors.Join(err, lookErr); err != nil {

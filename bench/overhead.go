@@ -76,7 +76,7 @@ func (b *bench) summary(capture string) (s summary, err error) {
 }
 
 func (b *bench) overhead() error {
-	count := "2000000"
+	count := "1000000"
 	if b.gpu {
 		count = "160000"
 	}
@@ -84,7 +84,8 @@ func (b *bench) overhead() error {
 	full := b.variant(b.recorder("full"), "empty", count)
 	sampled := b.variant(b.recorder("sampled", "--sample", "5%"), "empty", count)
 	hostOnly := b.variant(b.recorder("host", "--host-only"), "empty", count)
-	variants := []*variant{bare, floor, full, sampled, hostOnly}
+	idle := b.variant(nil, "idle", count)
+	variants := []*variant{bare, idle, floor, full, sampled, hostOnly}
 	if peer := os.Getenv("CLILOADER"); peer != "" {
 		short := strconv.Itoa(atoi(count) / 10) // its full trace is 500 bytes a command
 		variants = append(variants, b.variant([]string{peer, "-q", "-d", "--dump-dir", b.dir}, "empty", strconv.Itoa(atoi(count)/4)),
@@ -98,6 +99,7 @@ func (b *bench) overhead() error {
 		return err
 	}
 	row("Empty kernels, bare", fmt.Sprintf("%.0f ns a command", median(bare.times)))
+	row("Profiling on, and no event", idle.against(bare))
 	row("The floor: an event and four stamps", floor.against(bare))
 	if result := fmt.Sprintf("%s, %d lost", full.against(bare), s.Lost); b.gpu {
 		goal("Full trace", fmt.Sprintf("%s; %.3f× the floor", result, full.ratio(floor)), "≤ 1.07× the floor", full.ratio(floor) <= 1.07 && s.Lost == 0)
@@ -106,7 +108,7 @@ func (b *bench) overhead() error {
 	}
 	goal("`--sample 5%`", sampled.against(bare), "≤ 1.1×", sampled.ratio(bare) <= 1.1)
 	row("`--host-only`", hostOnly.against(bare))
-	if peers := variants[5:]; len(peers) > 0 {
+	if peers := variants[6:]; len(peers) > 0 {
 		row("Intercept Layer, totals only", peers[0].against(bare))
 		row("Intercept Layer, full trace", peers[1].against(bare))
 	}

@@ -1,6 +1,7 @@
 /* The program under measurement: load MODE COUNT. It prints nanoseconds a command.
  *
  *   empty   empty kernels, with a finish after each 1,000
+ *   idle    the same on a queue with profiling on, and no events
  *   floor   the same, keeping an event for each and reading its four stamps
  *           after the finish: the least that any full trace must do
  *   long    kernels of COUNT's second number of rounds, as in "200,5000"
@@ -41,7 +42,7 @@ int main(int argc, char **argv) {
   bool floor = strcmp(argv[1], "floor") == 0, paced = strcmp(argv[1], "paced") == 0;
   pthread_t second; /* libc's locks are cheaper until a process has one */
   pthread_create(&second, NULL, idle, NULL);
-  struct clt c = clt_open(floor ? CL_QUEUE_PROFILING_ENABLE : 0);
+  struct clt c = clt_open(floor || strcmp(argv[1], "idle") == 0 ? CL_QUEUE_PROFILING_ENABLE : 0);
   cl_kernel kernel = rounds ? clt_grind(&c, 1, rounds) : clt_kernel(&c, "kernel void empty(void) {}", "empty", NULL);
   batch(c.queue, kernel, 1, 1, floor);
 

@@ -80,7 +80,7 @@ func (r *busyWait) wait(s *analysis.Step) {
 func (r *busyWait) judge(v *verdicts) {
 	switch {
 	case r.polls.count >= manyPolls && share(r.polling, v.steady) >= warnShare:
-		summary := fmt.Sprintf("A thread asked for an unfinished command's status %s times without a pause, and burnt a core for %s.",
+		summary := fmt.Sprintf("A thread asked for an unfinished command's status at least %s times without a pause, and burnt a core for %s.",
 			units.Count(r.polls.count), v.spell(r.polling))
 		advice := "Block in clWaitForEvents (event.wait() in PyOpenCL), set a callback, or sleep between the queries."
 		polls := r.polls.list()

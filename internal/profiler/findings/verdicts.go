@@ -21,7 +21,9 @@ const (
 
 // verdicts collects the findings of one call of List.
 type verdicts struct {
-	analysis *analysis.Analysis
+	// sinceKnob is set if the times cover only what followed a knob change.
+	sinceKnob bool
+	analysis  *analysis.Analysis
 	// wall is the run's time, and steady the same without start-up.
 	wall, steady time.Duration
 	// main is the busiest device. Idle time on the others does not hold the run up.
@@ -41,7 +43,7 @@ func (r *run) verdicts(a *analysis.Analysis) *verdicts {
 	if d := v.main; d != nil {
 		v.steady = d.steady.Total()
 		if r.since.Known() {
-			v.wall = v.steady + d.startup
+			v.wall, v.sinceKnob = v.steady+d.startup, true
 		}
 	}
 	return v
@@ -97,7 +99,11 @@ func (v *verdicts) worthTelling(cost time.Duration) bool {
 
 // spell writes a time with its part of the run: "1.10 s (27 % of the run)".
 func (v *verdicts) spell(d time.Duration) string {
-	return fmt.Sprintf("%s (%s of the run)", units.Duration(d), units.Percent(min(1, share(d, v.wall))))
+	whole := "of the run"
+	if v.sinceKnob {
+		whole = "of the time since the last change"
+	}
+	return fmt.Sprintf("%s (%s %s)", units.Duration(d), units.Percent(min(1, share(d, v.wall))), whole)
 }
 
 func share(part, whole time.Duration) float64 { return float64(part) / float64(max(whole, 1)) }

@@ -18,7 +18,7 @@ import (
 const (
 	// KeepLeast is for reports, which need no detail once it has been analysed.
 	KeepLeast = 1 << 16
-	// KeepLive is for a live view: about 80 MB.
+	// KeepLive is for a live view.
 	KeepLive = 1 << 19
 	// KeepMost is for viewing a capture: at most a few GB.
 	KeepMost = 1 << 25

@@ -73,6 +73,7 @@ func Into(e *Event) Option { return Option{event: e} }
 type Queue struct {
 	context *Context
 	object  object
+	flushed bool // and nothing has been enqueued since
 }
 
 // NewQueue makes a queue.
@@ -148,11 +149,16 @@ func (q *Queue) Barrier(options ...Option) {
 func (q *Queue) Flush() {
 	if c := q.context; c.err == nil {
 		c.check("clFlush", c.driver.flush(q.object))
+		q.flushed = true
 	}
 }
 
 // Finish waits for the queue's commands.
 func (q *Queue) Finish() {
+	// rusticl 22.3 waits only for the commands that the finish itself flushes.
+	if q.flushed && q.context.Device.Platform == "rusticl" {
+		q.Marker()
+	}
 	if c := q.context; c.err == nil {
 		c.check("clFinish", c.driver.finish(q.object))
 	}
@@ -179,7 +185,7 @@ func (q *Queue) enqueue(cmd command, options []Option) error {
 		}
 	}
 	cmd.queue, cmd.after, cmd.wantEvent = q.object.id, c.events, into != nil
-	c.command = cmd
+	c.command, q.flushed = cmd, false
 	err := c.driver.enqueue(&c.command)
 	if err == nil && into != nil {
 		into.Release()

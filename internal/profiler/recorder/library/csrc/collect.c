@@ -44,6 +44,8 @@ static void collect_end(struct thread *t) {
   pthread_mutex_unlock(&collect_mutex);
 }
 
+enum { GREATEST_FILLER = 255 };
+
 struct reading {
   struct pending pending;
   uint64_t position;
@@ -66,7 +68,8 @@ static inline bool read_stamp(const struct api *next, struct reading *r, unsigne
 /* Finds out whether the command is over, and if so reads its stamps. */
 static inline bool read_command(const struct api *next, struct reading *r, bool profiled) {
   if (!r->pending.event) return r->pending.waited;
-  bool ended = profiled && read_stamp(next, r, 3);
+  /* rusticl gives fillers for any command, and its clFinish can return early. */
+  bool ended = profiled && read_stamp(next, r, 3) && r->stamps[3] > GREATEST_FILLER;
   if (!ended || !r->pending.waited) {
     if (!ended && !r->flushed && !r->pending.waited) return false;
     cl_int state = r->pending.waited ? CL_COMPLETE : CL_QUEUED;

@@ -40,6 +40,8 @@ struct thread {
   bool loading;        /* the real loader is being opened */
   uint64_t load_began; /* the program's first call began then */
   struct queue *queue; /* the last that it used */
+  cl_event polled;     /* by the last recorded query that found a command unfinished... */
+  uint64_t polled_at;  /* ...at this time */
 };
 
 static _Thread_local struct thread this_thread;

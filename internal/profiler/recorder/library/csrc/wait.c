@@ -118,20 +118,32 @@ static void collect_observed(cl_event handle, bool sure) {
   collect_events(&c, &handle, 1, sure);
 }
 
+/* A loop that spins on a status would fill the ring, so of the queries that find
+ * the same command unfinished only one in every few microseconds is recorded. */
+static bool poll_repeats(const struct call *c, cl_event handle) {
+  enum { POLL_SPACING = 5000 };
+  struct thread *t = c->thread;
+  if (t->polled == handle && c->begin - t->polled_at < POLL_SPACING) return true;
+  t->polled = handle;
+  t->polled_at = c->begin;
+  return false;
+}
+
 static cl_int traced_clGetEventInfo(const struct api *next, cl_event handle, cl_event_info what, size_t size,
                                     void *value, size_t *size_ret) {
   struct call c;
   quick_begin(&c, ID_clGetEventInfo);
   cl_int status = NEXT(clGetEventInfo)(handle, what, size, value, size_ret);
   if (c.thread) call_end(&c);
+  bool polls = status == CL_SUCCESS && what == CL_EVENT_COMMAND_EXECUTION_STATUS && value;
+  bool over = polls && *(cl_int *)value <= CL_COMPLETE;
+  if (polls && !over && c.thread && poll_repeats(&c, handle)) return status;
   lock();
   const struct event *e = table_get(&events, handle);
   bool pending = e && e->pending;
   if (c.thread) write_call(&c, status, WORDS(e ? e->number : 0));
   unlock();
-  if (pending && status == CL_SUCCESS && what == CL_EVENT_COMMAND_EXECUTION_STATUS && value &&
-      *(cl_int *)value <= CL_COMPLETE)
-    collect_observed(handle, *(cl_int *)value == CL_COMPLETE);
+  if (pending && over) collect_observed(handle, *(cl_int *)value == CL_COMPLETE);
   return status;
 }
 
