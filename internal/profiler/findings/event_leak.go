@@ -30,6 +30,9 @@ type eventLeak struct {
 	// recent after a half to all of them.
 	earlier, recent, checkAt int64
 	latest                   witnesses
+	// atLast is held and drop as of the last new event: an interpreter that exits
+	// releases what its program had gathered all along.
+	atLast struct{ held, drop int64 }
 }
 
 func (r *eventLeak) held() int64 { return r.withEvent + r.userEvents - r.released }
@@ -51,14 +54,19 @@ func (r *eventLeak) call(s *analysis.Step) {
 	}
 	r.latest.add(witnessOf(s))
 	r.peak = max(r.peak, r.held())
+	r.atLast.held, r.atLast.drop = r.held(), r.drop
 	if r.latest.count >= r.checkAt {
 		r.earlier, r.recent, r.checkAt = r.recent, r.held(), 2*r.latest.count
 	}
 }
 
 func (r *eventLeak) judge(v *verdicts) {
-	held := r.held()
-	if held < manyEvents || held < 2*r.drop || 2*held < 3*r.earlier || !r.seesEveryCall() {
+	held := r.atLast.held
+	// Events kept so as to read their stamps at the end are a choice.
+	forgotten := r.queries < held
+	releasedAtEnd := 2*r.held() < held
+	if held < manyEvents || held < 2*r.atLast.drop || 2*held < 3*r.earlier || !r.seesEveryCall() ||
+		releasedAtEnd && (held < leakedEvents || !forgotten) {
 		return
 	}
 	ended := r.sawTheEnd(v)
@@ -67,11 +75,12 @@ func (r *eventLeak) judge(v *verdicts) {
 	}
 	summary := fmt.Sprintf("The events that the program holds keep growing: it has released %s of %s.",
 		units.Count(r.released), units.Count(r.latest.count))
+	if releasedAtEnd {
+		summary = fmt.Sprintf("The events that the program holds keep growing: it had %s by its last command, and released them only then.", units.Count(held))
+	}
 	advice := "Each holds driver memory, until calls slow down or fail. Call clReleaseEvent on every event, or pass NULL where none is needed. " +
 		"In PyOpenCL, empty the list that keeps them."
-	// Events kept so as to read their stamps at the end are a choice.
-	forgotten := r.queries < held
-	v.note("event-leak", summary, advice, r.latest.list()...).warnIf(held >= endlessEvents || ended && forgotten && held >= leakedEvents)
+	v.note("event-leak", summary, advice, r.latest.list()...).warnIf(held >= endlessEvents || ended && forgotten && r.held() >= leakedEvents)
 }
 
 // sawTheEnd reports whether the program's chance to release them was counted.

@@ -27,6 +27,9 @@ type syncPerLaunch struct {
 	wasDrained bool
 	lone       witnesses
 	ran, idle  time.Duration
+	// rousing bounds the time inside kernels in which a CPU device's other threads
+	// were still waking: they take no longer than the first did.
+	rousing time.Duration
 
 	// For want of stamps: launches that followed a wait for the one before.
 	untimed         witnesses
@@ -50,6 +53,7 @@ func (r *syncPerLaunch) cycle(c *cycle) {
 			restart = min(restart, glue*time.Duration(1+c.transfers))
 		}
 		r.idle += restart + c.hideable()
+		r.rousing += min(c.launch, c.ran)
 	}
 	r.wasDrained = c.drained()
 }
@@ -73,7 +77,11 @@ func (r *syncPerLaunch) judge(v *verdicts) {
 	case n >= habit && v.worthTelling(r.idle):
 		summary := fmt.Sprintf("The host waits after each of %s launches, so the queue runs empty: the device idles for %s around a kernel of %s.",
 			units.Count(n), each(r.idle, n), each(r.ran, n))
-		v.saves(v.note("sync-per-launch", summary, syncAdvice, r.lone.list()...), r.idle, true)
+		saving := r.idle
+		if d := r.device.Device; d.Type&trace.DeviceCPU != 0 && d.ComputeUnits > 1 && v.worthWarning(r.idle) {
+			saving += r.rousing
+		}
+		v.saves(v.note("sync-per-launch", summary, syncAdvice, r.lone.list()...), saving, true)
 	case r.untimed.count >= habit && v.worthWarning(r.turns):
 		summary := fmt.Sprintf("The host waits after each of %s launches, one every %s. Without device stamps the cost is unknown.",
 			units.Count(r.untimed.count), each(r.turns, r.untimed.count))
