@@ -27,9 +27,8 @@ linters:
         - fmt.Fprintln
     gocritic:
       disabled-checks:
-        # Both misfire on the code that cgo generates.
+        # It misfires on the code that cgo generates.
         - dupSubExpr
-        - dupImport
 formatters:
   enable:
     - gofmt

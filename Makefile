@@ -2,6 +2,8 @@
 
 export CGO_CFLAGS := -O2 -g -DCL_TARGET_OPENCL_VERSION=300
 export PATH := $(CURDIR)/build/bin:$(PATH)
+# Older makes look commands up on their own PATH; env uses the one above.
+GO := env go
 
 VERSION ?= $(shell scripts/version)
 LDFLAGS := -X clscope/internal/version.release=$(VERSION)
@@ -12,46 +14,45 @@ LINT_VERSION := 2.12.2
 
 build:
 	@scripts/need build
-	go run ./internal/profiler/recorder/prebuild
-	go build -ldflags '$(LDFLAGS)' -o clscope .
+	$(GO) run ./internal/profiler/recorder/prebuild
+	$(GO) build -ldflags '$(LDFLAGS)' -o clscope .
 
-run: build
-	@scripts/need driver
+run:
+	@scripts/need build driver
+	@$(MAKE) --no-print-directory build
 	./clscope
 
 # Packages are tested one at a time: a CPU device shares its cores with them.
 test:
 	@scripts/need build test
-	go run ./internal/profiler/recorder/prebuild
+	$(GO) run ./internal/profiler/recorder/prebuild
 	RAPID_SEED=1 CLSCOPE_TEST_NVIDIA_LOADER=$$(scripts/need-nvidia-loader) \
-		go test -count=1 -p 1 -timeout 30m $(TESTFLAGS) ./...
+		$(GO) test -count=1 -p 1 -timeout 30m $(TESTFLAGS) ./...
 
 race:
 	$(MAKE) test TESTFLAGS='-race -short'
 
-lint: $(LINT)
+lint:
 	@scripts/need build
-	go vet ./...
+	@test -x $(LINT) || scripts/need-lint $(LINT_VERSION) build/lint
+	$(GO) vet ./...
 	$(LINT) run
 	scripts/check-c
-
-$(LINT):
-	scripts/need-lint $(LINT_VERSION) build/lint
 
 viewers:
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null . || exit; done
 
 bench: build
 	@scripts/need driver
-	go run ./bench $(BENCH)
-	go test -run '^$$' -bench Frame ./internal/ui/tui
+	$(GO) run ./bench $(BENCH)
+	$(GO) test -run '^$$' -bench Frame ./internal/ui/tui
 
 fuzz:
 	scripts/fuzz $(or $(FUZZTIME),30s)
 
 dist:
 	@scripts/need build
-	go run ./internal/profiler/recorder/prebuild
+	$(GO) run ./internal/profiler/recorder/prebuild
 	scripts/dist '$(VERSION)' '$(LDFLAGS)'
 
 clean:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -48,6 +49,8 @@ type loop struct {
 	status   Status
 	wanted   Control // what the controls have asked for, and is still to do
 	reported time.Time
+	// resumedAt is the count of iterations when measuring last resumed.
+	resumedAt int
 }
 
 // On runs the workload to its end. Only the work itself lies between measure
@@ -138,19 +141,32 @@ func (l *loop) measure() error {
 
 func (l *loop) resume() {
 	l.enter(Running)
+	l.restartProgress()
 	l.Mark(trace.MarkMeasureBegin, "")
 }
 
 func (l *loop) pause() {
 	l.env.Finish()
 	l.Mark(trace.MarkMeasureEnd, "")
+	l.markProgress()
+}
+
+func (l *loop) restartProgress() {
+	l.resumedAt = l.status.Iterations
+	l.markProgress()
+}
+
+func (l *loop) markProgress() {
+	l.Mark(trace.MarkProgress, strconv.Itoa(l.status.Iterations-l.resumedAt))
 }
 
 // attend does whatever has come up between two steps.
 func (l *loop) attend() error {
 	var changed string
-	if l.beat() && l.Workload.Changed != nil {
-		changed = l.Workload.Changed()
+	if l.beat() {
+		if l.markProgress(); l.Workload.Changed != nil {
+			changed = l.Workload.Changed()
+		}
 	}
 	l.listen()
 	switch {
@@ -164,6 +180,7 @@ func (l *loop) attend() error {
 		if err := l.sweep(); err != nil {
 			l.status.Refused = err.Error()
 		}
+		l.restartProgress() // the sweep's time is no iteration's
 	}
 	return nil
 }

@@ -30,7 +30,9 @@ func run(t *testing.T, line string, prepare func(*Run)) (o outcome) {
 		t.Fatal(err)
 	}
 	r := Run{Workload: w, Report: func(s Status) { o.status = s }, Mark: func(kind trace.MarkKind, text string) {
-		o.marks = append(o.marks, trace.Mark{Kind: kind, Text: text})
+		if kind != trace.MarkProgress {
+			o.marks = append(o.marks, trace.Mark{Kind: kind, Text: text})
+		}
 	}}
 	if r.Settings, err = w.ParseSettings(words[1:]); err != nil {
 		t.Fatal(err)

@@ -47,12 +47,12 @@ func Compare(before, after []Run) *Result {
 		commands,
 	}
 	if slices.ContainsFunc(slices.Concat(before, after), func(run Run) bool { return run.openEnded }) {
-		r.steady = s.perCommand()
+		r.steady = s.perUnit()
 		rows = append(rows, r.steady)
-		r.Notes = append(r.Notes, "A workload that runs for a set time does less work when it is slower, so compare time per command, as --fail-over does. "+
+		r.Notes = append(r.Notes, "A workload that runs for a set time does less work when it is slower, so compare "+r.steady.Name+", as --fail-over does. "+
 			"To compare totals, fix the work with --set iterations=N.")
 	} else if commands.Verdict != Noise {
-		rows = append(rows, s.perCommand())
+		rows = append(rows, s.perUnit())
 		r.Notes = append(r.Notes, "The sides ran different numbers of commands, so their totals compare only if they did the same work.")
 	}
 	r.Sections = s.sections(rows, Time)
@@ -72,7 +72,7 @@ func AroundKnob(t *trace.Trace, a *analysis.Analysis) *Result {
 	s := sides{{NewRun("before", t, before)}, {NewRun("after", t, after)}}
 	r := s.result()
 	r.Changes = append([]Change{{What: "knob", New: after.Name}}, r.Changes...)
-	r.Sections = s.sections([]Row{s.perCommand()}, Share)
+	r.Sections = s.sections([]Row{s.perUnit()}, Share)
 	r.Notes = []string{fmt.Sprintf("%s before the change, and %s after it, of one run: run-to-run noise is unknown.",
 		units.Duration(before.Wall), units.Duration(after.Wall))}
 	return r
@@ -99,7 +99,12 @@ func (s sides) each(visit func(side int, run *Run)) {
 	}
 }
 
-func (s sides) perCommand() Row {
+// perUnit is time per iteration where workloads counted those, since two variants
+// do the same work in different numbers of commands. Else it is time per command.
+func (s sides) perUnit() Row {
+	if !slices.ContainsFunc(slices.Concat(s[0], s[1]), func(run Run) bool { return run.iteration == 0 }) {
+		return s.row("time per iteration", Time, func(run *Run) (float64, bool) { return float64(run.iteration), true })
+	}
 	return s.row("steady-state time per command", Time, func(run *Run) (float64, bool) {
 		return float64(run.steady()) / float64(run.summary.Commands), run.summary.Commands > 0
 	})

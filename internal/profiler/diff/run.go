@@ -23,6 +23,8 @@ type Run struct {
 	timed bool
 	// openEnded is set for a workload that ran until it was stopped.
 	openEnded bool
+	// iteration is the mean time of a workload's; 0 if none were counted.
+	iteration time.Duration
 	// sample is as in trace.Source.
 	sample float64
 	// flaw says why its times are not those of a whole, sound run.
@@ -38,6 +40,7 @@ func NewRun(name string, t *trace.Trace, summary *analysis.Summary) Run {
 			r.timed = r.timed || account.Device.Clock.Timed > 0
 		}
 	}
+	r.iteration, _ = t.IterationTime(summary.From, summary.To)
 	if t.Workload != nil {
 		_, err := strconv.Atoi(strings.ReplaceAll(t.Workload.Knobs["iterations"], ",", ""))
 		r.openEnded = err != nil

@@ -131,7 +131,7 @@ func TestSoundWaysToReadEvents(t *testing.T) {
 	}
 }
 
-func TestEventsReleasedAtTheEndAreNoLeak(t *testing.T) {
+func TestEventsReleasedAtTheEndAreNoWarning(t *testing.T) {
 	s := script(tracetest.GPU())
 	var events []uint64
 	for range 5000 {
@@ -141,7 +141,7 @@ func TestEventsReleasedAtTheEndAreNoLeak(t *testing.T) {
 	for _, event := range events {
 		s.call(trace.FuncReleaseEvent, event, 1)
 	}
-	s.findings(t).wantNo(t, "event-leak")
+	s.findings(t).want(t, "event-leak", analysis.Info, "5,000 by its last command")
 }
 
 func TestMisalignedPinnedMemory(t *testing.T) {

@@ -78,7 +78,7 @@ func (r *syncPerLaunch) judge(v *verdicts) {
 		summary := fmt.Sprintf("The host waits after each of %s launches, so the queue runs empty: the device idles for %s around a kernel of %s.",
 			units.Count(n), each(r.idle, n), each(r.ran, n))
 		saving := r.idle
-		if d := r.device.Device; d.Type&trace.DeviceCPU != 0 && d.ComputeUnits > 1 && v.worthWarning(r.idle) {
+		if d := r.Device; d.Type&trace.DeviceCPU != 0 && d.ComputeUnits > 1 && v.worthWarning(r.idle) {
 			saving += r.rousing
 		}
 		v.saves(v.note("sync-per-launch", summary, syncAdvice, r.lone.list()...), saving, true)

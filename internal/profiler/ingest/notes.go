@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"strconv"
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/profiler/wire"
@@ -76,7 +77,18 @@ const (
 	maxMarks    = 1 << 20
 )
 
+func (b *Builder) addProgress(m trace.Mark) {
+	t := b.trace
+	iterations, err := strconv.ParseUint(m.Text, 10, 40)
+	if n := len(t.Progress); err == nil && b.within(n, maxMarks, "marks") && (n == 0 || t.Progress[n-1].At <= m.At) {
+		t.Progress = append(t.Progress, trace.Progress{At: m.At, Iterations: int64(iterations)})
+	}
+}
+
 func (b *Builder) addMark(m trace.Mark) {
+	if m.Kind == trace.MarkProgress {
+		b.addProgress(m)
+	}
 	if m.Kind > trace.MarkRivalOff || m.Kind == trace.MarkMeasureBegin || m.Kind == trace.MarkMeasureEnd {
 		return
 	}

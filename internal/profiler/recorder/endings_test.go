@@ -47,7 +47,7 @@ func TestCommandsAppearWhileTheHostWaits(t *testing.T) {
 		t.Fatal(err)
 	}
 	var seen, waiting bool
-	for deadline := time.Now().Add(time.Minute); !(seen && waiting) && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !waiting && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		s.Profile().Read(func(v profile.View) {
 			if seen = v.Trace.Finished == 1 && v.Trace.Command(0).Timed(); seen {
 				open := v.Trace.Threads[0].Open()

@@ -5,10 +5,11 @@ import (
 	"sort"
 )
 
-// maxFoldedMarks and maxFoldedUsage bound what is kept of the folded past.
+// These bound what is kept of the folded past.
 const (
 	maxFoldedMarks = 4096
 	maxFoldedUsage = 4096
+	maxProgress    = 1 << 15 // about an hour
 )
 
 // Fold drops old detail until about keep calls are held, but nothing from limit
@@ -106,6 +107,9 @@ func (t *Trace) foldSmall(cut Time) {
 	}
 	if old := sort.Search(len(t.Marks), func(i int) bool { return t.Marks[i].At >= cut }); old > maxFoldedMarks {
 		t.Marks = slices.Delete(t.Marks, maxFoldedMarks/2, old-maxFoldedMarks/2)
+	}
+	if extra := len(t.Progress) - maxProgress; extra > maxProgress/4 {
+		t.Progress = slices.Delete(t.Progress, 0, extra)
 	}
 	if len(t.Gaps) > maxFoldedMarks {
 		t.Gaps = slices.DeleteFunc(t.Gaps, func(g Gap) bool { return g.To < cut })

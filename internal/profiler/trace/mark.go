@@ -21,6 +21,9 @@ const (
 	// MarkRivalOn and MarkRivalOff bound the work of clscope's own rival.
 	MarkRivalOn
 	MarkRivalOff
+	// MarkProgress has, as its text, a workload's iterations since the last one
+	// that had 0. It goes to Trace.Progress.
+	MarkProgress
 )
 
 // Mark is a named moment.

@@ -63,3 +63,25 @@ type Reading struct {
 	// Unit is "ns", "B", "B/s" or free text.
 	Unit string `json:"unit"`
 }
+
+// Progress says how many iterations a workload had enqueued since it last
+// resumed; it is 0 at that moment.
+type Progress struct {
+	At         Time
+	Iterations int64
+}
+
+// IterationTime returns the mean time of a workload's iterations between two
+// instants, if it counted any there.
+func (t *Trace) IterationTime(from, to Time) (time.Duration, bool) {
+	var spent time.Duration
+	var iterations int64
+	for i := 1; i < len(t.Progress); i++ {
+		before, after := t.Progress[i-1], t.Progress[i]
+		if middle := (before.At + after.At) / 2; from <= middle && middle <= to && after.Iterations >= max(before.Iterations, 1) {
+			spent += after.At.Sub(before.At)
+			iterations += after.Iterations - before.Iterations
+		}
+	}
+	return spent / time.Duration(max(iterations, 1)), iterations > 0
+}

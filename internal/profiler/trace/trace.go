@@ -53,6 +53,8 @@ type Trace struct {
 	// Marks and Gaps are in order of time.
 	Marks []Mark
 	Gaps  []Gap
+	// Progress is a workload's count of its iterations, in order of time.
+	Progress []Progress
 	// Workload is nil unless clscope ran the workload itself.
 	Workload *Workload
 	// Untraced counts the calls to each extension command that has no stamps.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -129,7 +130,8 @@ func (f *recordFlags) create(args []string) (*os.File, error) {
 
 // programName is the script if the command runs one, else the command.
 func programName(args []string) string {
-	if len(args) > 1 && strings.Contains(".py.sh.jl.r.rb.pl.js.lua.", strings.ToLower(filepath.Ext(args[1]))+".") && filepath.Ext(args[1]) != "" {
+	scripts := []string{".py", ".sh", ".jl", ".r", ".rb", ".pl", ".js", ".lua"}
+	if len(args) > 1 && slices.Contains(scripts, strings.ToLower(filepath.Ext(args[1]))) {
 		return args[1]
 	}
 	return args[0]
