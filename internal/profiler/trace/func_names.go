@@ -1,4 +1,4 @@
-// Code generated from recorder/functions.def; DO NOT EDIT.
+// Code generated from functions.def; DO NOT EDIT.
 
 package trace
 

@@ -232,7 +232,9 @@ struct callback {
 /* A program may exit as soon as its own callback has run, so the stamps are
  * read first. We register no callback that the program did not. */
 static void CL_CALLBACK collect_then_notify(cl_event handle, cl_int state, void *data) {
+  lock(); /* the driver need not order this after the thread that set the callback */
   struct callback callback = *(struct callback *)data;
+  unlock();
   free(data);
   struct thread *t = current_thread();
   t->depth++; /* we are inside the driver, and must not wait long for a lock */
@@ -247,7 +249,9 @@ static cl_int traced_clSetEventCallback(const struct api *next, cl_event handle,
   quick_begin(&c, ID_clSetEventCallback);
   struct callback *callback = c.thread && notify && when == CL_COMPLETE ? malloc(sizeof *callback) : NULL;
   if (!callback) return quick_end(&c, NEXT(clSetEventCallback)(handle, when, notify, data), NO_WORDS);
+  lock();
   *callback = (struct callback){notify, data};
+  unlock();
   cl_int status = NEXT(clSetEventCallback)(handle, when, collect_then_notify, callback);
   if (status != CL_SUCCESS) free(callback);
   return quick_end(&c, status, NO_WORDS);
