@@ -67,7 +67,9 @@ func (r *text) account(account *analysis.DeviceTime) {
 	} else if account.Looking > 0 {
 		r.paragraph("  looking   ", "The device idled for "+cost+" while clscope read stamps; that is in api. --sample avoids most of it.")
 	}
-	r.paragraph("  device    ", joined(" · ", d.Platform, d.Driver, r.stamps(account)))
+	if about := joined(" · ", d.Platform, d.Driver, r.stamps(account)); about != "" {
+		r.paragraph("  device    ", about)
+	}
 }
 
 // deviceName numbers the devices where there are several.

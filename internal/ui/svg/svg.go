@@ -105,7 +105,7 @@ func (p *picture) heading() {
 	} else if len(t.Sources) > 0 && len(t.Sources[0].Command) > 0 {
 		title = strings.Join(t.Sources[0].Command, " ")
 	}
-	parts := []string{units.Duration(p.to.Sub(p.from)), units.Plural(p.summary.Commands, "command")}
+	parts := []string{units.Duration(p.to.Sub(p.from)), units.Plural(p.summary.Commands, "command") + " enqueued"}
 	for _, account := range p.usedDevices() {
 		parts = append(parts, account.Device.Name)
 	}
