@@ -61,7 +61,7 @@ func draw(t *testing.T, tr *trace.Trace, options analysis.Options) (size int, te
 func TestPictureOfARange(t *testing.T) {
 	_, texts := draw(t, launches(t, "blur", 50), analysis.Options{From: 1_000_000, To: 1_200_000})
 	for _, want := range []string{
-		"200 µs · 2 commands · blur", "host", "Finish", "queue 1", "depth, 0–1", "blur (pid 7)", "60.0 µs", "submitted", "1.10 ms", "kernel 60 %",
+		"200 µs · 2 commands enqueued · blur", "host", "Finish", "queue 1", "depth, 0–1", "blur (pid 7)", "60.0 µs", "submitted", "1.10 ms", "kernel 60 %",
 	} {
 		if !slices.Contains(texts, want) {
 			t.Errorf("no %q among %q", want, texts)

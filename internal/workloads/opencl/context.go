@@ -1,6 +1,9 @@
 package opencl
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Context is an open device, and the owner of all that is made on it.
 type Context struct {
@@ -13,6 +16,8 @@ type Context struct {
 	programs map[*Program]struct{}
 	buffers  map[*Buffer]struct{}
 	hosts    map[*Host]struct{}
+	// launched names the kernels since every queue was last finished.
+	launched []string
 
 	// Scratch space, so that enqueueing allocates nothing.
 	command command
@@ -56,11 +61,22 @@ func (c *Context) check(call string, err error) {
 	}
 }
 
+// checkWait is check for a call that waits for the device. A GPU reports a
+// crashed kernel only there, with an error that does not name it.
+func (c *Context) checkWait(call string, err error) {
+	if err != nil && len(c.launched) > 0 {
+		err = fmt.Errorf("%w\nkernel %s likely crashed, by running outside a buffer, or was stopped by a watchdog",
+			err, strings.Join(c.launched, " or "))
+	}
+	c.check(call, err)
+}
+
 // Finish waits for every queue.
 func (c *Context) Finish() {
 	for _, q := range c.queues {
 		q.Finish()
 	}
+	c.launched = c.launched[:0]
 }
 
 // ReleaseMemory waits for every queue, then releases all buffers and host

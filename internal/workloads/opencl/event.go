@@ -55,7 +55,7 @@ func (c *Context) Wait(events ...Event) {
 		}
 	}
 	if c.err == nil && len(c.events) > 0 {
-		c.check("clWaitForEvents", c.driver.wait(c.events))
+		c.checkWait("clWaitForEvents", c.driver.wait(c.events))
 	}
 }
 

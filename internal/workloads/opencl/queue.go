@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 )
 
@@ -94,6 +95,8 @@ func (c *Context) NewQueue(flags QueueFlags) *Queue {
 func (q *Queue) Launch(k *Kernel, r Range, options ...Option) {
 	if err := q.enqueue(command{op: opLaunch, target: k.object.id, shape: r}, options); err != nil {
 		q.context.check(fmt.Sprintf("clEnqueueNDRangeKernel of %s", k.Name), err)
+	} else if !slices.Contains(q.context.launched, k.Name) {
+		q.context.launched = append(q.context.launched, k.Name)
 	}
 }
 
@@ -106,7 +109,7 @@ func (q *Queue) Write(b *Buffer, offset int, host []byte, options ...Option) {
 // Read copies from b at offset to host. Unless it is Blocking, host must come
 // from a Host.
 func (q *Queue) Read(b *Buffer, offset int, host []byte, options ...Option) {
-	q.context.check("clEnqueueReadBuffer", q.enqueue(transfer(opRead, b, offset, host), options))
+	q.context.checkWait("clEnqueueReadBuffer", q.enqueue(transfer(opRead, b, offset, host), options))
 }
 
 // Copy copies the first size bytes of one buffer to another.
@@ -160,7 +163,7 @@ func (q *Queue) Finish() {
 		q.Marker()
 	}
 	if c := q.context; c.err == nil {
-		c.check("clFinish", c.driver.finish(q.object))
+		c.checkWait("clFinish", c.driver.finish(q.object))
 	}
 }
 
