@@ -39,25 +39,25 @@ func (b *bench) recording() error {
 }
 
 func (b *bench) scale() error {
-	var seconds, peak [2]float64
+	var times [2][]float64
+	var peak float64
 	var path string
-	for i, count := range []int{1_000_000, 10_000_000} {
-		var err error
-		if path, _, err = b.capture(count); err != nil {
-			return err
-		}
-		var times []float64
-		for range 3 {
-			began := time.Now()
-			if peak[i], err = runForPeak(b.command(b.clscope, "report", path)); err != nil {
+	for range 5 { // in turn, so that a slow spell falls on both
+		for i, count := range []int{1_000_000, 10_000_000} {
+			var err error
+			if path, _, err = b.capture(count); err != nil {
 				return err
 			}
-			times = append(times, time.Since(began).Seconds())
+			began := time.Now()
+			if peak, err = runForPeak(b.command(b.clscope, "report", path)); err != nil {
+				return err
+			}
+			times[i] = append(times[i], time.Since(began).Seconds())
 		}
-		seconds[i] = median(times)
 	}
-	goal("`report`, 10 million commands", fmt.Sprintf("%.1f s, %.0f MB; %.1f× the time for 1 million", seconds[1], peak[1], seconds[1]/seconds[0]),
-		"≤ 8 s, ≤ 12×", seconds[1] <= 8 && seconds[1] <= 12*seconds[0])
+	short, long := median(times[0]), median(times[1])
+	goal("`report`, 10 million commands", fmt.Sprintf("%.1f s, %.0f MB; %.1f× the time for 1 million", long, peak, long/short),
+		"≤ 8 s, ≤ 12×", long <= 8 && long <= 12*short)
 
 	began := time.Now()
 	s, err := b.screen(b.clscope, "view", path)

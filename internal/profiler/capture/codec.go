@@ -136,9 +136,19 @@ func (s *stream) uvarint() uint64 {
 }
 
 func (s *stream) value(predicted uint64) uint64 {
-	if s.at < len(s.data) && s.data[s.at] < 0x80 {
+	if s.at < len(s.data) && s.data[s.at] == 0 {
 		s.at++
-		return predicted + unzigzag(uint64(s.data[s.at-1]))
+		return predicted
+	}
+	return s.different(predicted)
+}
+
+func (s *stream) different(predicted uint64) uint64 {
+	if rest := s.data[s.at:]; len(rest) >= 2 && rest[0]&rest[1] < 0x80 {
+		// One byte or two, without a branch: times make either likely.
+		more := uint64(rest[0] >> 7)
+		s.at += 1 + int(more)
+		return predicted + unzigzag(uint64(rest[0]&0x7f)|uint64(rest[1])<<7&-more)
 	}
 	return predicted + unzigzag(s.uvarint())
 }

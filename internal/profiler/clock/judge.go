@@ -33,11 +33,13 @@ const placeholder = 255
 
 // judge finds the stamps that are wrong whatever the clocks are.
 func (m *Map) judge(samples []Sample) {
+	previous := &m.previous
+	defer func() { m.previous = *previous }()
 	for i := range samples {
 		s := &samples[i]
 		c := s.Command
-		s.evidence = evidence{begin: c.Begin, returned: c.Return.Or(c.Seen), seen: c.Seen, raw: s.Raw.Values}
-		for stamp, value := range s.raw {
+		s.begin, s.returned, s.seen, s.raw, s.usable = c.Begin, c.Return.Or(c.Seen), c.Seen, s.Raw.Values, 0
+		for stamp, value := range &s.raw {
 			if s.Raw.Given&(1<<stamp) != 0 && value != 0 && value != ^uint64(0) {
 				s.usable |= 1 << stamp
 			}
@@ -46,13 +48,13 @@ func (m *Map) judge(samples []Sample) {
 		case s.usable == 0:
 			s.discard(0, trace.FaultMissing)
 		case max(s.raw[queued], s.raw[submit], s.raw[start], s.raw[end]) <= placeholder,
-			!s.Orders && (m.previous.repeats(s) || i+1 < len(samples) && s.repeats(&samples[i+1])):
+			!s.Orders && (previous.repeats(s) || i+1 < len(samples) && s.repeats(&samples[i+1])):
 			s.discard(s.usable, trace.FaultConstant)
 		default:
 			s.judgeOrder()
 		}
 		if !s.Orders {
-			m.previous = s.evidence
+			previous = &s.evidence
 		}
 	}
 }
@@ -60,7 +62,7 @@ func (m *Map) judge(samples []Sample) {
 // repeats reports whether a later command has the same stamps, beyond what a
 // coarse clock explains.
 func (e *evidence) repeats(later *Sample) bool {
-	return e.raw == later.Raw.Values && !later.Orders &&
+	return e.raw[end] == later.Raw.Values[end] && e.raw == later.Raw.Values && !later.Orders &&
 		(e.raw[end] > e.raw[start] || later.Command.Begin-e.seen > misplaced)
 }
 

@@ -124,11 +124,12 @@ func (st *stream) done(r wire.Record, seen trace.Time) {
 	if len(q.clock.waiting) == 0 {
 		b.unsettled = append(b.unsettled, q.clock)
 	}
-	sample := clock.Sample{ID: id, Raw: raw, Orders: t.Shape(c).Kind.Orders()}
+	q.clock.waiting = append(q.clock.waiting, clock.Sample{})
+	sample := &q.clock.waiting[len(q.clock.waiting)-1]
+	sample.ID, sample.Raw, sample.Orders = id, raw, t.Shape(c).Kind.Orders()
 	if !q.model.OutOfOrder {
 		sample.Tail = &q.tail
 	}
-	q.clock.waiting = append(q.clock.waiting, sample)
 }
 
 // placeImported takes stamps that another tool has put on the host clock.

@@ -69,6 +69,7 @@ func New(options Options) *Profile {
 		p.keep = KeepMost
 	}
 	t := p.builder.Trace()
+	t.Undrawn = p.keep == KeepLeast
 	p.view = View{Trace: t, findings: findings.New(t)}
 	p.view.Analysis = analysis.New(t, analysis.Options{From: options.From, To: options.To, Observer: p.view.findings})
 	p.followers = []Follower{p.view.Analysis}

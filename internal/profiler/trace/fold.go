@@ -71,14 +71,14 @@ func (q *Queue) fold(first CommandID, cut Time) {
 				keep = i + 1
 			}
 		}
-		k.foldBefore(keep)
+		k.foldBefore(keep, q.trace.Undrawn)
 		k.commands.dropBefore(keep)
 	}
 	keep := q.commands.search(func(i int64) bool { return q.Command(i) >= first })
-	q.beginSums.dropBefore(keep)
+	q.beginSums.restart(keep) // only differences of these are ever used
 	q.commands.dropBefore(keep)
 	keep = q.OverBy(cut - 1)
-	q.overSums.dropBefore(keep)
+	q.overSums.restart(keep)
 	q.overs.dropBefore(keep)
 	if !q.commands.empty() {
 		cut = min(cut, q.begin(q.commands.first))
@@ -92,7 +92,7 @@ func (t *Trace) foldThreads(cut Time) {
 	const alwaysKept = 16
 	for i, th := range t.Threads {
 		keep := th.Search(cut - 1)
-		th.foldBefore(keep)
+		th.foldBefore(keep, t.Undrawn)
 		th.calls.dropBefore(keep)
 		th.Retired = i >= alwaysKept && th.calls.empty()
 	}

@@ -127,9 +127,13 @@ func (l *Lane) remembered(t Time) Coverage {
 }
 
 // foldBefore turns the spans before index keep into checkpoints.
-func (l *Lane) foldBefore(keep int64) {
+func (l *Lane) foldBefore(keep int64, undrawn bool) {
 	first, _ := l.Range()
 	if keep <= first {
+		return
+	}
+	if undrawn {
+		l.totals.restart(keep)
 		return
 	}
 	at := l.span(first).Start

@@ -4,10 +4,14 @@ import "sort"
 
 const chunkLen = 4096
 
+// maxSpare is about as many chunks as one fold drops.
+const maxSpare = 16
+
 // list is an append-only sequence whose front can be dropped. An element keeps
 // its index for life, and growing copies nothing past the first chunk.
 type list[T any] struct {
 	chunks     [][]T
+	spare      [][]T // dropped chunks, to be used again
 	dropped    int64 // chunks freed
 	first, end int64
 }
@@ -27,7 +31,9 @@ func (l *list[T]) grow() *T {
 	n := l.end/chunkLen - l.dropped
 	if n == int64(len(l.chunks)) {
 		var chunk []T // most lists stay short, so the first chunk starts small
-		if l.end > 0 {
+		if n := len(l.spare); n > 0 {
+			chunk, l.spare = l.spare[n-1][:0], l.spare[:n-1]
+		} else if l.end > 0 {
 			chunk = make([]T, 0, chunkLen)
 		}
 		l.chunks = append(l.chunks, chunk)
@@ -53,6 +59,9 @@ func (l *list[T]) remove(i int64) {
 func (l *list[T]) dropBefore(i int64) {
 	l.first = max(l.first, min(i, l.end))
 	for l.dropped < l.first/chunkLen {
+		if len(l.spare) < maxSpare {
+			l.spare = append(l.spare, l.chunks[0])
+		}
 		l.chunks[0] = nil
 		l.chunks = l.chunks[1:]
 		l.dropped++

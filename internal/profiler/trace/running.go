@@ -50,3 +50,6 @@ func (r *running) dropBefore(i int64) {
 	r.blocks = r.blocks[i/blockLen-r.first/blockLen:]
 	r.first = i
 }
+
+// restart counts from i, with no regard to what came before.
+func (r *running) restart(i int64) { *r = running{add: r.add, first: i, blocks: r.blocks[:0]} }

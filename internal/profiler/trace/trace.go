@@ -70,6 +70,9 @@ type Trace struct {
 	Now, Heard Time
 	// Folded is the time before which only totals remain; 0 if nothing is folded.
 	Folded Time
+	// Undrawn spares folding the work of remembering what lanes covered. Their
+	// coverage is then known only where detail is held.
+	Undrawn bool
 	// Closed is true once nothing more will be added.
 	Closed bool
 
