@@ -34,7 +34,7 @@ func (b *bench) recording() error {
 	}
 	s, err := b.summary("40000000")
 	goal("Memory while recording", fmt.Sprintf("%.0f MB at 10 million commands, %.0f MB at 40 million (%d lost)", short, long, s.Lost),
-		"flat, ≤ 150 MB", long <= 150 && long <= 1.2*short)
+		"flat, ≤ 150 MB", long <= 150 && long <= 1.2*short && s.Lost == 0)
 	return err
 }
 

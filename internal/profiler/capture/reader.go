@@ -53,6 +53,9 @@ func NewReader(from io.Reader) (*Reader, error) {
 	return &Reader{from: from, offset: int64(headerSize), decompressor: decompressor}, err
 }
 
+// Offset is the number of bytes read.
+func (r *Reader) Offset() int64 { return r.offset }
+
 // Next returns the next chunk's records, io.EOF after the last, or a *Damage.
 func (r *Reader) Next() (wire.Batch, error) { return r.NextInto(nil) }
 

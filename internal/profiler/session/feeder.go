@@ -1,28 +1,34 @@
 package session
 
 import (
+	"errors"
 	"io"
-	"slices"
+	"math"
+	"os"
 
 	"clscope/internal/profiler/capture"
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/wire"
 )
 
-// maxBacklog is the memory for batches that await analysis: some millions of
-// commands. Past it, draining waits for the analysis and the rings may drop.
-const maxBacklog = 24 << 20
+// The most that may await analysis, compressed. Past it, draining waits for the
+// analysis and the rings may drop. A live view must not fall far behind.
+const (
+	maxBacklog     = 1 << 30
+	maxLiveBacklog = 16 << 20
+)
 
 // feeder passes batches to the profile. Analysing costs several times as much as
-// compressing, so while a ring is filling up, batches are set aside compressed.
+// compressing, so while a ring is filling up, batches are set aside in a file.
 type feeder struct {
 	source *profile.Source
+	limit  int64 // of the backlog
 	err    error
 
 	// These are set while there is a backlog.
 	writer  *capture.Writer
 	reader  *capture.Reader
-	backlog chunks
+	backlog *os.File
 	words   []uint64
 }
 
@@ -32,24 +38,38 @@ func (f *feeder) add(batch wire.Batch, pressed bool) {
 	if f.err != nil {
 		return
 	}
-	if !pressed && !f.lagging() {
+	if pressed && !f.lagging() {
+		f.startBacklog()
+	}
+	if !f.lagging() {
 		f.err = f.source.Feed(batch)
 		return
 	}
-	if !f.lagging() {
-		f.writer = capture.NewWriter(&f.backlog, 0)
-		if f.reader, f.err = capture.NewReader(&f.backlog); f.err != nil {
-			return
-		}
-	}
-	for f.err = f.writer.Add(batch); f.backlog.size > maxBacklog && f.lagging(); {
+	for f.err = f.writer.Add(batch); f.lagging() && f.waiting() > f.limit; {
 		f.catchUp()
 	}
 }
 
+// startBacklog does nothing where there is no room for one.
+func (f *feeder) startBacklog() {
+	file, err := unnamedFile()
+	if err != nil {
+		return
+	}
+	writer := capture.NewWriter(file, 0)
+	reader, err := capture.NewReader(io.NewSectionReader(file, 0, math.MaxInt64))
+	if err != nil {
+		_ = file.Close()
+		return
+	}
+	f.backlog, f.writer, f.reader = file, writer, reader
+}
+
+func (f *feeder) waiting() int64 { return f.writer.Size() - f.reader.Offset() }
+
 // catchUp analyses one chunk of the backlog.
 func (f *feeder) catchUp() {
-	last := f.backlog.size == 0
+	last := f.waiting() == 0
 	if last && f.err == nil {
 		f.err = f.writer.Flush()
 	}
@@ -61,29 +81,6 @@ func (f *feeder) catchUp() {
 		f.err = f.source.Feed(batch)
 	}
 	if last || f.err != nil {
-		*f = feeder{source: f.source, err: f.err}
+		*f = feeder{source: f.source, limit: f.limit, err: errors.Join(f.err, f.backlog.Close())}
 	}
-}
-
-// chunks is a queue of bytes that, unlike a bytes.Buffer, holds no more memory
-// than it has content.
-type chunks struct {
-	queue [][]byte
-	size  int
-}
-
-func (c *chunks) Write(p []byte) (int, error) {
-	c.queue, c.size = append(c.queue, slices.Clone(p)), c.size+len(p)
-	return len(p), nil
-}
-
-func (c *chunks) Read(p []byte) (int, error) {
-	if c.size == 0 {
-		return 0, io.EOF
-	}
-	n := copy(p, c.queue[0])
-	if c.queue[0], c.size = c.queue[0][n:], c.size-n; len(c.queue[0]) == 0 {
-		c.queue[0], c.queue = nil, c.queue[1:]
-	}
-	return n, nil
 }

@@ -14,7 +14,7 @@ import (
 func TestABacklogKeepsEveryCommandInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, s := profile.New(profile.Options{}), tracetest.New()
-		f := feeder{source: p.AddSource("")}
+		f := feeder{source: p.AddSource(""), limit: rapid.SampledFrom([]int64{0, maxBacklog}).Draw(t, "limit")}
 		queue := s.AddQueue(s.AddDevice(tracetest.GPU()), 0)
 		commands := trace.Time(0)
 		for range rapid.IntRange(1, 8).Draw(t, "batches") {

@@ -128,8 +128,9 @@ func (s *Session) describe() {
 func (s *Session) open() {
 	o := &s.options
 	keep := int64(profile.KeepLeast)
+	s.feeder.limit = maxBacklog
 	if o.Live {
-		keep, s.spool = profile.KeepLive, newSpool()
+		keep, s.spool, s.feeder.limit = profile.KeepLive, newSpool(), maxLiveBacklog
 	}
 	s.profile = profile.New(profile.Options{Options: ingest.Options{Live: o.Live, KeepRaw: o.Live}, Keep: keep})
 	s.feeder.source = s.profile.AddSource("")

@@ -46,8 +46,7 @@ func (k *sink) flush() { k.err, k.flushed = k.writer.Flush(), time.Now() }
 // commands.
 const maxSpool = 1 << 30
 
-// spool is a live session's capture, in a file that has no name, so that it
-// goes when clscope does.
+// spool is a live session's capture, kept in case it is saved.
 type spool struct {
 	file *os.File
 	sink *sink
@@ -55,6 +54,15 @@ type spool struct {
 }
 
 func newSpool() *spool {
+	f, err := unnamedFile()
+	if err != nil {
+		return &spool{err: err}
+	}
+	return &spool{file: f, sink: newSink(f, maxSpool, false)}
+}
+
+// unnamedFile returns a scratch file that goes when it is closed or clscope ends.
+func unnamedFile() (*os.File, error) {
 	dir, err := os.UserCacheDir() // the temporary directory is often memory
 	var f *os.File
 	if err == nil {
@@ -62,10 +70,10 @@ func newSpool() *spool {
 	}
 	if err != nil {
 		if f, err = os.CreateTemp("", "clscope-"); err != nil {
-			return &spool{err: err}
+			return nil, err
 		}
 	}
-	return &spool{file: f, sink: newSink(f, maxSpool, false), err: os.Remove(f.Name())}
+	return f, os.Remove(f.Name())
 }
 
 func (p *spool) add(batch wire.Batch) {
