@@ -109,7 +109,7 @@ func threadName(t *trace.Trace, th *trace.Thread) string {
 func (f frame) appendQueue(lanes []lane, q *trace.Queue) []lane {
 	name := "queue " + strconv.Itoa(int(q.Index)+1)
 	if len(f.trace.Devices) > 1 {
-		name += " · dev " + strconv.Itoa(q.Device.Index)
+		name += " · dev " + strconv.Itoa(q.Device.Index+1)
 	}
 	if len(q.Tracks) == 0 {
 		lanes = append(lanes, lane{kind: laneUntimed, name: name, opens: true, queue: q})
