@@ -101,7 +101,20 @@ func (b *bench) curve(direction, memory string, move func(offset, size int)) Cur
 		})
 		points = append(points, Point{uint64(size), float64(size) / float64(best)})
 	}
-	return curveOf(direction, memory, points, memory == Mapped && b.onHostMemory)
+	mayShare := memory == Mapped && b.onHostMemory
+	if mayShare && outruns(points, b.curveFor(direction, Pageable)) {
+		return Curve{Direction: direction, Memory: memory, ZeroCopy: true}
+	}
+	return curveOf(direction, memory, points, mayShare)
+}
+
+// outruns reports whether the largest size passed far faster than a plain copy
+// within the same memory did, and so was not copied. Unlike a comparison with the
+// smallest size, it does not depend on how soon a sleeping thread happens to wake.
+func outruns(points []Point, copied Curve) bool {
+	const farFaster = 3
+	return len(points) > 0 && len(points) == len(copied.Points) &&
+		points[len(points)-1].GBps > farFaster*copied.Points[len(points)-1].GBps
 }
 
 // curveOf takes points in order of size. mayShare says that both sides may be
