@@ -30,9 +30,9 @@ type eventLeak struct {
 	// recent after a half to all of them.
 	earlier, recent, checkAt int64
 	latest                   witnesses
-	// atLast is held and drop as of the last new event: an interpreter that exits
-	// releases what its program had gathered all along.
-	atLast struct{ held, drop int64 }
+	// atLast is as of the last new event: an interpreter that exits releases what
+	// its program had gathered all along.
+	atLast struct{ held, drop, queries, backlog int64 }
 }
 
 func (r *eventLeak) held() int64 { return r.withEvent + r.userEvents - r.released }
@@ -54,7 +54,7 @@ func (r *eventLeak) call(s *analysis.Step) {
 	}
 	r.latest.add(witnessOf(s))
 	r.peak = max(r.peak, r.held())
-	r.atLast.held, r.atLast.drop = r.held(), r.drop
+	r.atLast.held, r.atLast.drop, r.atLast.queries, r.atLast.backlog = r.held(), r.drop, r.queries, r.backlog
 	if r.latest.count >= r.checkAt {
 		r.earlier, r.recent, r.checkAt = r.recent, r.held(), 2*r.latest.count
 	}
@@ -63,10 +63,12 @@ func (r *eventLeak) call(s *analysis.Step) {
 func (r *eventLeak) judge(v *verdicts) {
 	held := r.atLast.held
 	// Events kept so as to read their stamps at the end are a choice.
-	forgotten := r.queries < held
+	forgotten := r.queries-r.atLast.queries < held
 	releasedAtEnd := 2*r.held() < held
+	// Those of one batch cannot be released any sooner, if the program needs them.
+	oneBatch := held < 2*r.atLast.backlog
 	if held < manyEvents || held < 2*r.atLast.drop || 2*held < 3*r.earlier || !r.seesEveryCall() ||
-		releasedAtEnd && (held < leakedEvents || !forgotten) {
+		releasedAtEnd && (held < leakedEvents || !forgotten || oneBatch) {
 		return
 	}
 	ended := r.sawTheEnd(v)

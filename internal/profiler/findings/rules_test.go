@@ -131,17 +131,56 @@ func TestSoundWaysToReadEvents(t *testing.T) {
 	}
 }
 
+// gather launches 5,000 kernels with events, in batches that are waited for.
+func (s *scripted) gather(batch int, after func(event uint64)) (events []uint64) {
+	for len(events) < 5000 {
+		for range batch {
+			events = append(events, s.enqueue(wire.Command{Flags: trace.HasEvent}, 100*us))
+		}
+		s.finish()
+		for _, event := range events[len(events)-batch:] {
+			after(event)
+		}
+	}
+	return events
+}
+
 func TestEventsReleasedAtTheEndAreNoWarning(t *testing.T) {
+	inBatchesOf := func(batch int) list {
+		s := script(tracetest.GPU())
+		for _, event := range s.gather(batch, func(uint64) {}) {
+			s.call(trace.FuncReleaseEvent, event, 1)
+		}
+		return s.findings(t)
+	}
+	inBatchesOf(100).want(t, "event-leak", analysis.Info, "5,000 by its last command")
+	inBatchesOf(5000).wantNo(t, "event-leak")
+}
+
+func TestEventsKeptAfterTheirStampsWereReadAreLeaked(t *testing.T) {
 	s := script(tracetest.GPU())
-	var events []uint64
-	for range 5000 {
-		events = append(events, s.enqueue(wire.Command{Flags: trace.HasEvent}, 100*us))
+	s.gather(100, func(event uint64) { s.call(trace.FuncGetEventProfilingInfo, event) })
+	s.findings(t).want(t, "event-leak", analysis.Warn, "0 of 5,000")
+
+	s = script(tracetest.GPU())
+	for _, event := range s.gather(100, func(uint64) {}) {
+		s.call(trace.FuncGetEventProfilingInfo, event)
 	}
-	s.finish()
-	for _, event := range events {
-		s.call(trace.FuncReleaseEvent, event, 1)
+	s.findings(t).wantNoWarning(t)
+}
+
+func TestShortLoopThatIsNearlyAllCopying(t *testing.T) {
+	copyingFor := func(takes time.Duration) list {
+		s := script(tracetest.GPU())
+		for range 5 {
+			s.enqueue(wire.Command{Func: trace.FuncEnqueueWriteBuffer, Flags: trace.Pinned, Operands: trace.Operands{Bytes: 1 << 30}}, takes)
+			s.launch(10 * ms)
+			s.finish()
+		}
+		return s.findings(t)
 	}
-	s.findings(t).want(t, "event-leak", analysis.Info, "5,000 by its last command")
+	copyingFor(200*ms).want(t, "transfer-bound", analysis.Warn)
+	copyingFor(30 * ms).wantNoWarning(t)
 }
 
 func TestMisalignedPinnedMemory(t *testing.T) {

@@ -123,7 +123,8 @@ func (r *transferBound) judge(v *verdicts) {
 		shown = r.returned.list()
 	}
 	if f := v.note("transfer-bound", summary, advice, shown...); looping {
-		stopsForCopies := r.rounds >= habit && 4*r.stops >= 3*r.rounds && moving > 2*computing
+		// A short loop must make up in proportion what it lacks in rounds.
+		stopsForCopies := 4*r.stops >= 3*r.rounds && (r.rounds >= habit && moving > 2*computing || moving > habit*computing)
 		v.saves(f, moving+idle, roundTrips || stopsForCopies)
 	}
 }
