@@ -186,3 +186,19 @@ func TestABlockingReadNamesWhatItWaitedFor(t *testing.T) {
 		t.Error("a launch is said to block")
 	}
 }
+
+func TestOneLateSubmitOfAPromptDriverIsNoMissingFlush(t *testing.T) {
+	for late, want := range map[int]trace.Time{1: 0, 10: 6 * 10 * ms} {
+		p := newProgram(wire.Session{})
+		p.launch(100, 10*us, ms)
+		for range late {
+			begin := p.now
+			event := p.Begin(p.kernel, begin, begin+us)
+			p.now += 10 * ms
+			p.call(trace.FuncFinish, 2*ms, p.queue)
+			endExactly(p.Script, event, [4]trace.Time{begin, begin + 10*ms + us, begin + 10*ms + 10*us, begin + 11*ms}, p.now)
+		}
+		tr, a := p.analyse(t)
+		expect(t, a.Account(tr.Devices[0]).Time, buckets{analysis.Unflushed: want})
+	}
+}

@@ -47,10 +47,11 @@ type Analysis struct {
 	// changeAt is the next time at which cover or marks have something to say.
 	changeAt trace.Time
 
-	suspects Suspects
-	overdue  []overdue
-	step     Step
-	wait     Wait
+	suspects  Suspects
+	overdue   []overdue
+	impatient bool
+	step      Step
+	wait      Wait
 }
 
 // New returns an analysis that has read nothing yet.

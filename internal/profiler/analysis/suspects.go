@@ -33,6 +33,7 @@ func (a *Analysis) Suspects() Suspects { return a.suspects }
 func (a *Analysis) suspect(s *Step) {
 	const perQueue = 3
 	if !a.trace.Closed && !s.Thread.Process.Gone.Known() {
+		a.impatient = true
 		if len(a.overdue) < maxOverdue {
 			a.overdue = append(a.overdue, overdue{s.ID, s.Queue.Index, s.Thread})
 		}
@@ -45,6 +46,10 @@ func (a *Analysis) suspect(s *Step) {
 		a.suspects.Oldest = append(a.suspects.Oldest, Suspect{s.ID, s.Command.Shape, s.Queue, s.Command.Begin, held})
 	}
 }
+
+// Impatient reports whether a command was passed while still in flight, because
+// too many calls had piled up behind it.
+func (a *Analysis) Impatient() bool { return a.impatient }
 
 // maxOverdue bounds the overdue commands that are followed. Later ones mostly
 // wait behind these.

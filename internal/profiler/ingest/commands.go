@@ -88,7 +88,9 @@ type deviceClock struct {
 	device  *trace.Device
 	clock   *clock.Map
 	waiting []clock.Sample
-	proven  bool
+	// since is Trace.Calls as of the first that waits.
+	since  int64
+	proven bool
 }
 
 func newDeviceClock(d *trace.Device, origin int64) *deviceClock {
@@ -122,7 +124,7 @@ func (st *stream) done(r wire.Record, seen trace.Time) {
 		q = st.byIndex[c.Queue]
 	}
 	if len(q.clock.waiting) == 0 {
-		b.unsettled = append(b.unsettled, q.clock)
+		b.unsettled, q.clock.since = append(b.unsettled, q.clock), t.Calls()
 	}
 	q.clock.waiting = append(q.clock.waiting, clock.Sample{})
 	sample := &q.clock.waiting[len(q.clock.waiting)-1]
@@ -162,10 +164,10 @@ func (st *stream) placeImported(id trace.CommandID, c *trace.Command, raw trace.
 }
 
 // placeAll places the commands that have ended. Unless it is urgent, those of a
-// new clock wait until they are enough to prove its scale.
+// new clock wait until they are enough to prove its scale, or hold up too many calls.
 func (b *Builder) placeAll(urgent bool) {
 	b.unsettled = slices.DeleteFunc(b.unsettled, func(d *deviceClock) bool {
-		if !urgent && !d.proven && len(d.waiting) < clock.Settled {
+		if !urgent && !d.proven && len(d.waiting) < clock.Settled && b.trace.Calls()-d.since < trace.LivePatience/4 {
 			return false
 		}
 		d.place(b.trace)

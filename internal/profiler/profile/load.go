@@ -12,6 +12,7 @@ import (
 
 	"clscope/internal/profiler/capture"
 	"clscope/internal/profiler/exchange"
+	"clscope/internal/profiler/trace"
 	"clscope/internal/profiler/wire"
 )
 
@@ -117,6 +118,9 @@ func OpenAll(paths []string) ([]*Input, error) {
 	return inputs, nil
 }
 
+// endless reports whether it may be a stream, and not a file.
+func (in *Input) endless() bool { return in.closer == nil }
+
 func (in *Input) sameAs(other *Input) bool {
 	return in.name == other.name || in.session.Boot != "" && in.session.Boot == other.session.Boot && in.origin == other.origin
 }
@@ -142,6 +146,9 @@ func (p *Profile) Load(ctx context.Context, inputs ...*Input) error {
 		}
 		return a.session.Started.Compare(b.session.Started)
 	})
+	if !slices.ContainsFunc(inputs, (*Input).endless) {
+		p.change(func() { p.view.Trace.Patience = trace.FilePatience })
+	}
 	feeds := make([]*feed, len(inputs))
 	for i, in := range inputs {
 		feeds[i] = &feed{Input: in, source: p.AddSource(in.name), ready: make(chan fetched), spare: make(chan []uint64, 1)}

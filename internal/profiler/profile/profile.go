@@ -125,7 +125,18 @@ func (p *Profile) change(apply func()) {
 		f.Advance()
 		read = min(read, f.Time())
 	}
+	if p.view.Analysis.Impatient() {
+		p.builder.Notice(impatience(p.view.Trace))
+	}
 	if !p.view.Trace.Closed {
 		p.view.Trace.Fold(p.keep, read)
 	}
+}
+
+func impatience(t *trace.Trace) string {
+	const text = "So many calls were made while a command was in flight that the analysis went on without it. Its time counts as unknown."
+	if t.Patience < trace.FilePatience {
+		return text + " `clscope report` on the saved capture waits for longer."
+	}
+	return text
 }

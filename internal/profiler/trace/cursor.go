@@ -10,9 +10,11 @@ import (
 // writing its record before a cursor goes on without it.
 const lateness = 20 * time.Millisecond
 
-// patience is how many later calls may pile up behind one that is not final
-// before a cursor passes it, so that one stuck command cannot fill the memory.
-const patience = 1 << 19
+// Values for Trace.Patience. A file ends, so reading one can afford more.
+const (
+	LivePatience = 1 << 19
+	FilePatience = 1 << 22
+)
 
 // Step is one call, with all that will ever be known about it.
 type Step struct {
@@ -85,7 +87,7 @@ func (s Step) final() bool {
 func (c *Cursor) waits(s Step) bool {
 	t := c.trace
 	behind := t.calls - c.steps - callsPerCommand*(t.Enqueued-t.Finished)
-	return !t.Closed && !s.Thread.Process.Gone.Known() && behind < patience
+	return !t.Closed && !s.Thread.Process.Gone.Known() && behind < t.Patience
 }
 
 // callsPerCommand allows for the arguments set, and events handled, per launch.

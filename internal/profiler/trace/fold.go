@@ -102,7 +102,7 @@ func (t *Trace) foldThreads(cut Time) {
 func (t *Trace) foldSmall(cut Time) {
 	// A user event that is never completed must not keep all later ones.
 	events := &t.userEvents
-	for !events.empty() && (events.at(events.first).Or(Forever) < cut || events.end-events.first > patience) {
+	for !events.empty() && (events.at(events.first).Or(Forever) < cut || events.end-events.first > t.Patience) {
 		events.dropBefore(events.first + 1)
 	}
 	if old := sort.Search(len(t.Marks), func(i int) bool { return t.Marks[i].At >= cut }); old > maxFoldedMarks {

@@ -73,6 +73,9 @@ type Trace struct {
 	// Undrawn spares folding the work of remembering what lanes covered. Their
 	// coverage is then known only where detail is held.
 	Undrawn bool
+	// Patience is how many later calls may pile up behind one that is not final
+	// before a cursor passes it, so that one stuck command cannot fill the memory.
+	Patience int64
 	// Closed is true once nothing more will be added.
 	Closed bool
 
@@ -93,7 +96,10 @@ type Trace struct {
 
 // New returns an empty trace.
 func New() *Trace {
-	return &Trace{Began: Unknown, Ended: Unknown, Untraced: map[string]int64{}, stragglers: map[CommandID]*Command{}}
+	return &Trace{
+		Began: Unknown, Ended: Unknown, Patience: LivePatience,
+		Untraced: map[string]int64{}, stragglers: map[CommandID]*Command{},
+	}
 }
 
 // Complete reports whether every source was recorded to its end: false for a
