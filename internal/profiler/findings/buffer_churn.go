@@ -20,9 +20,11 @@ const (
 	unmapPerPage = 10 * time.Nanosecond
 	faultFactor  = 12
 	// The C library maps any block of alwaysMapped bytes afresh, even if the driver
-	// puts off the release, and a page fault takes up to faultPerPage.
-	alwaysMapped = 32 << 20
-	faultPerPage = time.Microsecond
+	// puts off the release. A page fault takes about faultPerPage, and in a virtual
+	// machine up to virtualFaults times that.
+	alwaysMapped  = 32 << 20
+	faultPerPage  = time.Microsecond
+	virtualFaults = 6
 )
 
 // bufferChurn finds buffers that are created where one of the same size has been
@@ -34,6 +36,8 @@ type bufferChurn struct {
 	again witnesses
 	// inCalls is spent creating and releasing, and inFirstUse on first commands.
 	inCalls, inFirstUse time.Duration
+	// doubtful is more of those commands' time, which slow page faults could explain.
+	doubtful time.Duration
 	// fresh are the buffers created again that no command has used yet.
 	fresh []freshBuffer
 }
@@ -126,7 +130,7 @@ func (r *bufferChurn) firstUse(s *analysis.Step) {
 	c := s.Command
 	o := r.trace.Operands(c)
 	var used, uploads bool
-	var faults time.Duration
+	var faults, slowFaults time.Duration
 	r.fresh = slices.DeleteFunc(r.fresh, func(b freshBuffer) bool {
 		if b.process != s.Thread.Process || !slices.Contains(o.Memory, b.ID) {
 			return false
@@ -136,6 +140,9 @@ func (r *bufferChurn) firstUse(s *analysis.Step) {
 			uploads = true
 		} else {
 			faults += b.faults
+			if b.Bytes >= alwaysMapped {
+				slowFaults += virtualFaults * faultPerPage * time.Duration(b.Bytes/pageSize)
+			}
 		}
 		return true
 	})
@@ -144,7 +151,9 @@ func (r *bufferChurn) firstUse(s *analysis.Step) {
 	}
 	switch {
 	case !s.Queue.Device.Discrete():
-		r.inFirstUse += min(faults, max(0, c.End.Sub(c.Start)-timeToMove(o.Bytes, 2*slowestLink)))
+		spare := max(0, c.End.Sub(c.Start)-timeToMove(o.Bytes, 2*slowestLink))
+		r.inFirstUse += min(faults, spare)
+		r.doubtful += max(0, min(slowFaults, spare)-faults)
 	case !uploads: // else the delay is the upload, which the driver put off
 		delay := s.Latency
 		if !s.Ready.Held {
@@ -174,5 +183,5 @@ func (r *bufferChurn) judge(v *verdicts) {
 		// Beside commands without stamps, the calls may or may not have held the device up.
 		inCalls = min(inCalls, v.main.spent(analysis.Alloc, analysis.Unknown))
 	}
-	v.saves(f, inCalls+r.inFirstUse, v.main == nil || v.worthWarning(min(inCalls, v.main.spent(analysis.Alloc))+r.inFirstUse))
+	v.saves(f, inCalls+r.inFirstUse+r.doubtful, v.main == nil || v.worthWarning(min(inCalls, v.main.spent(analysis.Alloc))+r.inFirstUse))
 }

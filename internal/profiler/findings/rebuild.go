@@ -22,6 +22,8 @@ type rebuild struct {
 	// cost includes creating and releasing the programs and their kernels, which
 	// gathers in around until the next build says whose it is.
 	cost, around time.Duration
+	// reloaded is the delay of the launches that followed.
+	reloaded time.Duration
 	// reloading is set from a repeated build to the next launch, at which drivers
 	// load the code again.
 	reloading bool
@@ -61,7 +63,7 @@ func (r *rebuild) call(s *analysis.Step) {
 func (r *rebuild) launch(s *analysis.Step) {
 	if r.reloading {
 		r.reloading = false
-		r.cost += s.Latency
+		r.reloaded += s.Latency
 		r.again.latest[(r.again.count-1)%int64(len(r.again.latest))].id = s.ID
 	}
 }
@@ -75,11 +77,13 @@ func (r *rebuild) judge(v *verdicts) {
 		what = "binary"
 	}
 	summary := fmt.Sprintf("The same %s was built again with the same options, %s, for %s each.",
-		what, units.Plural(r.again.count, "time"), each(r.cost, r.again.count))
+		what, units.Plural(r.again.count, "time"), each(r.cost+r.reloaded, r.again.count))
 	advice := "Build once, and keep the program and its kernels for as long as the context. Pass values that change as kernel arguments."
 	saving := r.cost + r.around
 	if d := v.main; d != nil {
-		saving = min(saving, v.wall-d.spent(analysis.Kernel, analysis.Transfer))
+		// Builds may run beside one another, or beside the device.
+		account := v.analysis.Account(d.Device).Time
+		saving = min(saving, account[analysis.Build]+account[analysis.Unknown])
 	}
-	v.saves(v.note("rebuild", summary, advice, r.again.list()...), saving, true)
+	v.saves(v.note("rebuild", summary, advice, r.again.list()...), saving+r.reloaded, true)
 }

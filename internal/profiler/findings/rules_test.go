@@ -244,3 +244,34 @@ func TestIdleSecondDeviceIsNotStarved(t *testing.T) {
 	s.finish()
 	s.findings(t).wantNo(t, "host-bound")
 }
+
+func TestSlowPageFaultsAreAllowedForButNotWarnedOf(t *testing.T) {
+	const bytes, rounds, pages = 40 << 20, 10, 10 << 10
+	cpu := tracetest.GPU()
+	cpu.Type = trace.DeviceCPU
+	s := script(cpu)
+	for id := uint64(1000); id < 1000+rounds; id++ {
+		s.call(trace.FuncCreateBuffer, id, bytes)
+		s.enqueue(wire.Command{Operands: trace.Operands{Memory: []uint64{id}}}, 500*ms)
+		s.finish()
+		s.call(trace.FuncReleaseMemObject, id, bytes)
+	}
+	if f, faults := s.findings(t).want(t, "buffer-churn", analysis.Info), (rounds-1)*pages*4*us; f.MaxSaving < faults {
+		t.Errorf("it promises at most %v, and faults of 4 µs would take %v", f.MaxSaving, faults)
+	}
+}
+
+func TestRebuildsSideBySideAreCountedOnce(t *testing.T) {
+	s := script(tracetest.GPU())
+	program := s.AddProgram(7, "")
+	for thread := range uint32(5) {
+		s.Switch(1, 200+thread)
+		s.Did(trace.FuncBuildProgram, s.now, s.now.Add(100*ms), program)
+	}
+	s.now = s.now.Add(1000 * ms)
+	s.launch(ms)
+	s.finish()
+	if f := s.findings(t).want(t, "rebuild", analysis.Warn, "4 times"); f.MaxSaving > 101*ms {
+		t.Errorf("it promises %v of builds that lasted 100 ms together", f.MaxSaving)
+	}
+}
