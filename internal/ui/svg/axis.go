@@ -7,6 +7,7 @@ import (
 
 	"clscope/internal/profiler/exchange"
 	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/legend"
 )
 
 // maxTicks is the most steps on the time axis, and maxMarks the most marks.
@@ -76,7 +77,7 @@ func (p *picture) gaps(top float64) {
 		left, right := max(p.x(g.From), drawnTo), p.x(g.To)
 		if right-left >= 1 {
 			veil.add(box{left, top, right - left, p.y - groupGap - top})
-			p.key(key{exchange.GapLabel(g), p.theme.Fade(p.theme.Dim, 0.8)})
+			p.explain(legend.Key{Name: exchange.GapLabel(g), Color: p.theme.Fade(p.theme.Dim, 0.8)})
 			drawnTo = right
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"clscope/internal/profiler/exchange"
 	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -41,23 +42,16 @@ func (p *picture) covered(l *trace.Lane) time.Duration {
 func (p *picture) threads() {
 	threads := slices.DeleteFunc(slices.Clone(p.trace.Threads), func(th *trace.Thread) bool { return p.covered(&th.Lane) == 0 })
 	slices.SortStableFunc(threads, func(a, b *trace.Thread) int { return cmp.Compare(p.covered(&b.Lane), p.covered(&a.Lane)) })
-	t := &p.theme
-	palette := [trace.Classes]key{{"enqueue", t.Enqueue}, {"wait", t.Wait}, {"set-up, build, alloc", t.Setup}, {"other call", t.API}}
 	for _, th := range keep(p, threads, maxThreads, "thread") {
 		name := "host"
 		if len(threads) > 1 {
 			name = fmt.Sprintf("host thread %d", th.TID)
 		}
 		p.row(name, p.ink, laneHeight)
-		p.lane(&th.Lane, palette, func(i int64) string { return strings.TrimPrefix(th.Call(i).Func.String(), "cl") })
+		p.lane(&th.Lane, legend.Calls(&p.theme), func(i int64) string { return strings.TrimPrefix(th.Call(i).Func.String(), "cl") })
 		p.y += laneHeight + rowGap
 	}
 	p.y += groupGap
-}
-
-func (p *picture) commandPalette() [trace.Classes]key {
-	t := &p.theme
-	return [...]key{{"kernel", t.Kernel}, {"upload", t.Upload}, {"download", t.Download}, {"copy, fill", t.Other}}
 }
 
 func (p *picture) queues() {
@@ -69,7 +63,7 @@ func (p *picture) queues() {
 		tracks := slices.DeleteFunc(slices.Clone(q.Tracks), func(k *trace.Track) bool { return !p.inUse(k) })
 		for _, k := range keep(p, tracks, maxTracks, name+" row") {
 			p.row(name, p.ink, laneHeight)
-			p.lane(&k.Lane, p.commandPalette(), func(i int64) string { return p.trace.Shape(p.trace.Command(k.Command(i))).Name })
+			p.lane(&k.Lane, legend.Commands(&p.theme), func(i int64) string { return p.trace.Shape(p.trace.Command(k.Command(i))).Name })
 			p.y, name = p.y+laneHeight+rowGap, ""
 		}
 		p.depth(q, strings.TrimSpace(name+" depth"))
@@ -81,14 +75,14 @@ func (p *picture) inUse(k *trace.Track) bool { return p.covered(&k.Lane) > 0 }
 
 // lane draws few spans one by one. Many are added up in columns, each as tall as
 // the share of it that they cover, and never so short as to vanish.
-func (p *picture) lane(l *trace.Lane, palette [trace.Classes]key, name func(int64) string) {
+func (p *picture) lane(l *trace.Lane, palette legend.Classes, name func(int64) string) {
 	first, end := l.Search(p.from), l.Search(p.to)
 	if _, last := l.Range(); end < last && l.Span(end).Start < p.to {
 		end++
 	}
 	draw := func(i int64) {
 		s := l.Span(i)
-		p.bar(p.between(s.Start, s.End, laneHeight), p.key(palette[s.Class]), name(i))
+		p.bar(p.between(s.Start, s.End, laneHeight), p.explain(palette[s.Class]), name(i))
 	}
 	if end-first <= maxSpans && p.from >= p.trace.Folded {
 		for i := first; i < end; i++ {
@@ -113,7 +107,7 @@ func (p *picture) lane(l *trace.Lane, palette [trace.Classes]key, name func(int6
 	}
 	for class := range columns {
 		if columns[class].Len() > 0 {
-			p.fill(&columns[class], p.key(palette[class]), 1)
+			p.fill(&columns[class], p.explain(palette[class]), 1)
 		}
 	}
 }
@@ -192,7 +186,7 @@ func (p *picture) neighbours() {
 				known.add(box{b.x, b.y + b.h*(1-u.Share), b.w, b.h * u.Share})
 			}
 		}
-		color := p.key(key{"another process", p.theme.Bad})
+		color := p.explain(legend.Key{Name: "another process", Color: p.theme.Bad})
 		p.fill(&known, color, 1)
 		p.fill(&unknown, color, 0.35)
 		p.y += curveHeight + rowGap

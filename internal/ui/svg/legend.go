@@ -6,6 +6,7 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -14,18 +15,12 @@ const (
 	accountHeight = 44
 )
 
-// key is an entry of a legend.
-type key struct {
-	name  string
-	color canvas.Color
-}
-
-// key returns a colour, and makes sure that the legend explains it.
-func (p *picture) key(k key) canvas.Color {
+// explain returns a colour, and makes sure that the legend explains it.
+func (p *picture) explain(k legend.Key) canvas.Color {
 	if !slices.Contains(p.keys, k) {
 		p.keys = append(p.keys, k)
 	}
-	return k.color
+	return k.Color
 }
 
 // bar draws a named box, a hair narrower than it is, so that neighbours part.
@@ -42,12 +37,12 @@ func (p *picture) legend() {
 	const swatch, lineHeight = 14, 26
 	f, x := font{size: 15, color: p.ink.color}, float64(plotLeft)
 	for _, k := range p.keys {
-		room := swatch + 8 + f.width(k.name)
+		room := swatch + 8 + f.width(k.Name)
 		if x+room > plotRight {
 			x, p.y = plotLeft, p.y+lineHeight
 		}
-		p.rect(box{x, p.y + (lineHeight-swatch)/2, swatch, swatch}, k.color)
-		p.text(x+swatch+8, p.y+lineHeight/2, room, f, k.name)
+		p.rect(box{x, p.y + (lineHeight-swatch)/2, swatch, swatch}, k.Color)
+		p.text(x+swatch+8, p.y+lineHeight/2, room, f, k.Name)
 		x += room + 20
 	}
 	p.keys, p.y = nil, p.y+lineHeight+2*groupGap
@@ -85,28 +80,17 @@ func (p *picture) account(times analysis.Times, device string) {
 		share := times.Share(b)
 		w, label := plotWidth*share, b.String()+" "+units.Percent(share)
 		if share >= legible {
-			p.key(key{label + ": " + b.Meaning(), p.bucketColor(b)})
+			p.explain(legend.Key{Name: label + ": " + b.Meaning(), Color: legend.Bucket(&p.theme, b)})
 		}
 		if p.onColor.width(label) > w-8 {
 			label = ""
 		}
 		if share > 0 {
-			p.bar(box{x, p.y, w, accountHeight}, p.bucketColor(b), label)
+			p.bar(box{x, p.y, w, accountHeight}, legend.Bucket(&p.theme, b), label)
 		}
 		x += w
 	}
 	p.y += accountHeight + 2*rowGap
 	p.legend()
 	p.y -= groupGap
-}
-
-func (p *picture) bucketColor(b analysis.Bucket) canvas.Color {
-	t := &p.theme
-	return [analysis.Buckets]canvas.Color{
-		analysis.Kernel: t.Kernel, analysis.Transfer: t.Upload, analysis.Unknown: t.Fade(t.Dim, 0.3),
-		analysis.FirstUse: t.Download.Mix(t.Bad, 0.5), analysis.Unflushed: t.Warn.Mix(t.Good, 0.4), analysis.Launch: t.Enqueue,
-		analysis.Dependency: t.Download, analysis.Upload: t.Other,
-		analysis.Setup: t.Setup.Mix(t.Wait, 0.45), analysis.Build: t.Setup.Mix(t.Download, 0.4), analysis.Alloc: t.Setup,
-		analysis.Wakeup: t.Wait.Mix(t.Download, 0.45), analysis.API: t.API, analysis.Host: t.Wait,
-	}[b]
 }

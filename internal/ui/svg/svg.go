@@ -11,6 +11,7 @@ import (
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -37,7 +38,7 @@ type picture struct {
 	from, to trace.Time
 	y        float64
 	// keys are the legend's entries, and omitted the things that found no room.
-	keys    []key
+	keys    []legend.Key
 	omitted []string
 
 	ink, small, onColor font

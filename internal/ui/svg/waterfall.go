@@ -6,6 +6,7 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -45,15 +46,15 @@ func (p *picture) waterfall() {
 			name = strings.TrimSpace(name + " " + analysis.Size(shape))
 		}
 		p.text(plotLeft-14, p.y+stageHeight/2, plotLeft-14-margin/2, p.small.anchored("end"), name)
-		keys := [trace.Stages]key{
-			{"queued", p.theme.Fade(p.theme.Wait, 0.75)}, {"submitted", p.theme.Fade(p.theme.Wait, 0.45)},
-			p.commandPalette()[shape.Kind.Class()],
+		keys := [trace.Stages]legend.Key{
+			{Name: "queued", Color: p.theme.Fade(p.theme.Wait, 0.75)}, {Name: "submitted", Color: p.theme.Fade(p.theme.Wait, 0.45)},
+			legend.Commands(&p.theme)[shape.Kind.Class()],
 		}
 		for stage, stamps := trace.Stage(0), c.Stamps(); stage < trace.Stages; stage++ {
 			from, to := stamps[stage], stamps[stage+1]
 			if d, known := c.Stage(stage); known && to > p.from && from < p.to {
 				b, label, f := p.between(from, to, stageHeight), units.Duration(d), p.onColor
-				if p.rect(b, p.key(keys[stage])); stage != trace.StageRunning {
+				if p.rect(b, p.explain(keys[stage])); stage != trace.StageRunning {
 					f.color = p.ink.color
 				}
 				if f.width(label) < b.w {

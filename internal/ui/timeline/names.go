@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"clscope/internal/profiler/trace"
-	"clscope/internal/ui/canvas"
 	"clscope/internal/units"
 )
 
@@ -51,29 +50,6 @@ func Instant(at trace.Time, step time.Duration) string {
 		digits++
 	}
 	return strconv.FormatFloat(time.Duration(at).Seconds(), 'f', digits, 64) + " s"
-}
-
-// KindColor is the colour of a kind of command.
-func KindColor(theme *canvas.Theme, k trace.Kind) canvas.Color {
-	return commandColors(theme)[k.Class()]
-}
-
-// CallColor is the colour of a host call.
-func CallColor(theme *canvas.Theme, c *trace.Call) canvas.Color {
-	if c.Status < 0 {
-		return theme.Bad
-	}
-	return callColors(theme)[c.Class()]
-}
-
-type classColors [trace.Classes]canvas.Color
-
-func commandColors(t *canvas.Theme) classColors {
-	return classColors{trace.ClassKernel: t.Kernel, trace.ClassUpload: t.Upload, trace.ClassDownload: t.Download, trace.ClassOther: t.Other}
-}
-
-func callColors(t *canvas.Theme) classColors {
-	return classColors{trace.ClassEnqueue: t.Enqueue, trace.ClassWait: t.Wait, trace.ClassSetup: t.Setup, trace.ClassAPI: t.API}
 }
 
 // callNames are a call's labels, the longest first.

@@ -5,6 +5,7 @@ import (
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -90,27 +91,27 @@ func (v *survey) fullScale() float64 {
 }
 
 // overviewLanes are the queues' tracks, or without stamps the host's threads.
-func (f frame) overviewLanes() (lanes []*trace.Lane, colors classColors) {
+func (f frame) overviewLanes() (lanes []*trace.Lane, colors legend.Classes) {
 	for _, q := range f.trace.Queues {
 		for _, k := range q.Tracks {
 			lanes = append(lanes, &k.Lane)
 		}
 	}
-	colors = commandColors(f.theme)
+	colors = legend.Commands(f.theme)
 	if len(lanes) == 0 {
 		for _, th := range f.trace.Threads {
 			lanes = append(lanes, &th.Lane)
 		}
-		colors = callColors(f.theme)
+		colors = legend.Calls(f.theme)
 	}
 	return lanes[:min(len(lanes), maxOverviewLanes)], colors
 }
 
 // shade fills a column as high as the share of its time that is covered.
-func shade(plot canvas.Area, x int, covered trace.Coverage, nsPerCell float64, colors *classColors) {
+func shade(plot canvas.Area, x int, covered trace.Coverage, nsPerCell float64, colors *legend.Classes) {
 	var parts [trace.Classes]canvas.Part
 	for class, d := range covered {
-		parts[class] = canvas.Part{Share: float64(d) / nsPerCell, Color: colors[class]}
+		parts[class] = canvas.Part{Share: float64(d) / nsPerCell, Color: colors[class].Color}
 	}
 	plot.Column(x, parts[:]...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -80,9 +81,9 @@ func (f frame) drawSpans(plot canvas.Area, l *lane) {
 }
 
 func (f frame) shadeDense(plot canvas.Area, l *lane, columns []int) {
-	s, spans, colors := f.scale, l.spans(), commandColors(f.theme)
+	s, spans, colors := f.scale, l.spans(), legend.Commands(f.theme)
 	if l.kind == laneThread {
-		colors = callColors(f.theme)
+		colors = legend.Calls(f.theme)
 	}
 	var before trace.Coverage
 	for i, x := range columns {
@@ -103,7 +104,7 @@ func (f frame) appendPieces(pieces []piece, l *lane, i int64) []piece {
 		return f.appendCall(pieces, p, l.thread.Call(i), i)
 	}
 	c := t.Command(l.track.Command(i))
-	p.color = f.vary(commandColors(f.theme)[span.Class], i, p.selected)
+	p.color = f.vary(legend.Commands(f.theme)[span.Class].Color, i, p.selected)
 	p.names = func() []string { return []string{CommandName(t, c), t.Shape(c).Name} }
 	if span.Class != trace.ClassKernel && f.theme.Mono {
 		p.texture = '▓'
@@ -127,7 +128,7 @@ func (f frame) appendPieces(pieces []piece, l *lane, i int64) []piece {
 
 // appendCall splits a blocking transfer where its own command began to run.
 func (f frame) appendCall(pieces []piece, p piece, call *trace.Call, i int64) []piece {
-	p.color = f.vary(CallColor(f.theme, call), i, p.selected)
+	p.color = f.vary(legend.Call(f.theme, call), i, p.selected)
 	p.names = func() []string { return callNames(call) }
 	if !call.Blocks() {
 		return append(pieces, p)
@@ -141,7 +142,7 @@ func (f frame) appendCall(pieces []piece, p piece, call *trace.Call, i int64) []
 	}
 	shape := f.trace.Shape(c)
 	own := piece{from: c.Start, to: min(c.End, p.to), names: named(shape.Name+": copying", "copying", shape.Name)}
-	own.color = p.color.Mix(KindColor(f.theme, shape.Kind), 0.55)
+	own.color = p.color.Mix(legend.Kind(f.theme, shape.Kind), 0.55)
 	after := piece{from: own.to, to: p.to, color: p.color, texture: p.texture, names: named("returning", "")}
 	p.to, p.names = c.Start, named(call.Func.String()+": waiting", shape.Name+": waiting", "waiting", "wait")
 	return append(pieces, p, after, own)

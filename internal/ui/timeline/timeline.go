@@ -11,6 +11,7 @@ import (
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -108,16 +109,16 @@ func (f frame) drawDivider(panel canvas.Area, y int, total int64) {
 	}
 	panel.Divide(y, "")
 	panel.Caption(y, title)
-	legend := canvas.Line{}.Add(dim, "░ queued  ▒ submitted  █ running")
+	stages := canvas.Line{}.Add(dim, "░ queued  ▒ submitted  █ running")
 	if f.hostOnly() {
-		legend = dim.Says("█ enqueue call  ─ until the host saw it end")
+		stages = dim.Says("█ enqueue call  ─ until the host saw it end")
 	}
-	long := append(canvas.Line{}, legend...).Add(dim, "  · in flight")
+	long := append(canvas.Line{}, stages...).Add(dim, "  · in flight")
 	if f.Excess != nil {
-		legend = legend.Add(f.theme.Bad, "  ▚ lost")
+		stages = stages.Add(f.theme.Bad, "  ▚ lost")
 		long = long.Add(f.theme.Bad, "  ▚ lost to a neighbour")
 	}
-	panel.Note(y, long, legend)
+	panel.Note(y, long, stages)
 }
 
 func (f frame) hostOnly() bool {
@@ -146,7 +147,7 @@ func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 	var status canvas.Line
 	if id := Latest(t); id != trace.NoCommand && !t.Closed {
 		c := t.Command(id)
-		status = theme.Dim.Says("latest "+Number(id)+" ").Add(KindColor(theme, t.Shape(c).Kind), CommandName(t, c))
+		status = theme.Dim.Says("latest "+Number(id)+" ").Add(legend.Kind(theme, t.Shape(c).Kind), CommandName(t, c))
 		if ran, ok := c.Stage(trace.StageRunning); ok {
 			status = status.Add(theme.Dim, " "+units.Duration(ran))
 		}
@@ -162,16 +163,17 @@ func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 		panel.Note(panel.H-1, append(theme.Warn.Says(strconv.Itoa(hiddenLanes)+" more lanes: pgup pgdown "), note...), note)
 		return
 	}
-	legend := canvas.Line{}
-	for _, entry := range []canvas.Span{
-		{Text: "kernel", Style: theme.Kernel.Ink()}, {Text: "to device", Style: theme.Upload.Ink()},
-		{Text: "to host", Style: theme.Download.Ink()}, {Text: "on device", Style: theme.Other.Ink()},
-		{Text: "enqueue", Style: theme.Enqueue.Ink()}, {Text: "wait", Style: theme.Wait.Ink()},
-		{Text: "alloc, build", Style: theme.Setup.Ink()},
-	} {
-		if !theme.Mono {
-			legend = legend.Add(entry.Style.FG, "■ ").Add(theme.Dim, entry.Text+"  ")
-		}
+	panel.Note(panel.H-1, append(colorKeys(theme), note...), note)
+}
+
+// colorKeys explains the lanes' colours, but for the grey of minor calls.
+func colorKeys(theme *canvas.Theme) (line canvas.Line) {
+	if theme.Mono {
+		return nil
 	}
-	panel.Note(panel.H-1, append(legend, note...), note)
+	commands, calls := legend.Commands(theme), legend.Calls(theme)
+	for _, key := range append(commands[:], calls[:trace.ClassAPI]...) {
+		line = line.Add(key.Color, "■ ").Add(theme.Dim, key.Name+"  ")
+	}
+	return line
 }

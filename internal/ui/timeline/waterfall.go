@@ -7,6 +7,7 @@ import (
 
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/units"
 )
 
@@ -80,7 +81,7 @@ func (f frame) drawWaterfall(a canvas.Area) int64 {
 	digits := len(strconv.FormatInt(int64(slices.Max(f.listed)), 10))
 	for y, id := range f.listed {
 		row, c := a.Row(y), f.trace.Command(id)
-		label, color := row.Sub(0, 0, f.gutter-1, 1), KindColor(f.theme, f.trace.Shape(c).Kind)
+		label, color := row.Sub(0, 0, f.gutter-1, 1), legend.Kind(f.theme, f.trace.Shape(c).Kind)
 		label.Sub(0, 0, digits+1, 1).Right(0, f.theme.Dim.Says(strconv.FormatInt(int64(id), 10)))
 		name := CommandName(f.trace, c)
 		if canvas.Width(name) > label.W-digits-2 {
@@ -111,7 +112,7 @@ func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Col
 			glyph = '·'
 		}
 		fill(c.Begin, c.Seen.Or(f.trace.Now), glyph, color)
-		f.strip.Paint(s.position(c.Begin), s.position(c.Return.Or(f.trace.Now)), CallColor(f.theme, &trace.Call{}))
+		f.strip.Paint(s.position(c.Begin), s.position(c.Return.Or(f.trace.Now)), legend.Call(f.theme, &trace.Call{}))
 		plot.Strip(f.strip)
 		return
 	}

@@ -8,21 +8,12 @@ import (
 
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/ui/timeline"
 	"clscope/internal/units"
 )
 
 const accountingTitle = "where the time went"
-
-func bucketColor(t *canvas.Theme, b analysis.Bucket) canvas.Color {
-	return [analysis.Buckets]canvas.Color{
-		analysis.Kernel: t.Kernel, analysis.Transfer: t.Upload, analysis.Unknown: t.Dim,
-		analysis.FirstUse: t.Download.Mix(t.Bad, 0.5), analysis.Unflushed: t.Warn.Mix(t.Good, 0.4), analysis.Launch: t.Enqueue,
-		analysis.Dependency: t.Download, analysis.Upload: t.Other,
-		analysis.Setup: t.Setup.Mix(t.Wait, 0.45), analysis.Build: t.Setup.Mix(t.Download, 0.4), analysis.Alloc: t.Setup,
-		analysis.Wakeup: t.Wait.Mix(t.Download, 0.45), analysis.API: t.API, analysis.Host: t.Wait,
-	}[b]
-}
 
 // bucketGlyph tells buckets apart without colour: work is solid, and idleness the
 // lighter the further its cause is from the device.
@@ -51,7 +42,7 @@ func (c *account) parts(t *canvas.Theme, b analysis.Bucket) []canvas.Part {
 		lostGlyph = '▚'
 	}
 	return []canvas.Part{
-		{Share: float64(c.time[b]-lost) / total, Color: bucketColor(t, b), Texture: bucketGlyph(t, b)},
+		{Share: float64(c.time[b]-lost) / total, Color: legend.Bucket(t, b), Texture: bucketGlyph(t, b)},
 		{Share: float64(lost) / total, Color: t.Bad, Texture: lostGlyph},
 	}
 }
@@ -97,7 +88,7 @@ func (c *account) drawLine(a canvas.Area, name string, withShares bool) {
 		lost = a.Bad.Says("  (▚ lost " + units.Percent(float64(excess)/float64(c.time.Total())) + ")")
 	}
 	for _, b := range ranked(*c) {
-		longer := line.Add(bucketColor(a.Theme, b), "  "+b.String()+" ").Add(canvas.Text, units.Percent(c.time.Share(b)))
+		longer := line.Add(legend.Bucket(a.Theme, b), "  "+b.String()+" ").Add(canvas.Text, units.Percent(c.time.Share(b)))
 		if c.time.Share(b) < 0.005 || longer.Width()+lost.Width() > shares.W {
 			break
 		}
@@ -173,7 +164,7 @@ func drawBuckets(a canvas.Area, run, window account, d analysis.DeviceTime) {
 			inWindow = canvas.Text.Says(units.Percent(window.time.Share(b)))
 		}
 		table.Rows = append(table.Rows, []canvas.Line{
-			bucketColor(a.Theme, b).Says(b.String()), nil, duration(a.Dim, run.time[b]), canvas.Text.Says(units.Percent(run.time.Share(b))),
+			legend.Bucket(a.Theme, b).Says(b.String()), nil, duration(a.Dim, run.time[b]), canvas.Text.Says(units.Percent(run.time.Share(b))),
 			inWindow, duration(a.Dim, d.Startup[b]), duration(a.Dim, d.Steady[b]), a.Dim.Says(b.Meaning()),
 		})
 	}

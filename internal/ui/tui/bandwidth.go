@@ -6,6 +6,7 @@ import (
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/ui/timeline"
 	"clscope/internal/units"
 )
@@ -50,7 +51,7 @@ func sameSeries(a, b analysis.Bandwidth) bool { return a.Kind == b.Kind && a.Pin
 
 // seriesMark is a letter for the kind, a capital if pinned, so it needs no colour.
 func seriesMark(theme *canvas.Theme, b analysis.Bandwidth) (rune, canvas.Color) {
-	letter, color := rune(b.Kind.String()[0]), timeline.KindColor(theme, b.Kind)
+	letter, color := rune(b.Kind.String()[0]), legend.Kind(theme, b.Kind)
 	if b.Pinned {
 		return letter - 'a' + 'A', color.Mix(theme.Good, 0.65)
 	}
@@ -74,7 +75,7 @@ func drawBandwidth(a canvas.Area, all []analysis.Bandwidth) {
 	inside := a.Panel("bandwidth against size")
 	var (
 		points            []analysis.Bandwidth
-		legend            canvas.Line
+		keys              canvas.Line
 		least, most, peak = math.Inf(1), 0.0, 0.0
 	)
 	for _, b := range all {
@@ -82,7 +83,7 @@ func drawBandwidth(a canvas.Area, all []analysis.Bandwidth) {
 			continue
 		}
 		if len(points) == 0 || !sameSeries(b, points[len(points)-1]) {
-			legend = append(append(legend, seriesLabel(a.Theme, b)...), canvas.Span{Text: "  "})
+			keys = append(append(keys, seriesLabel(a.Theme, b)...), canvas.Span{Text: "  "})
 		}
 		points = append(points, b)
 		least, most, peak = min(least, math.Log2(float64(b.Bytes))), max(most, math.Log2(float64(b.Bytes))), max(peak, b.BytesPerSecond)
@@ -91,7 +92,7 @@ func drawBandwidth(a canvas.Area, all []analysis.Bandwidth) {
 		inside.Message("no transfer that copied data has been timed", a.Dim)
 		return
 	}
-	a.Caption(a.H-1, legend[:len(legend)-1])
+	a.Caption(a.H-1, keys[:len(keys)-1])
 	least, most = math.Floor(least-0.5), math.Ceil(most+0.5)
 	step := timeline.RoundUp(peak/float64(min(max(inside.H/3, 1), 8)), 1, 2, 5)
 	top := math.Ceil(peak/step) * step

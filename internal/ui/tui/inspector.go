@@ -9,6 +9,7 @@ import (
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/ui/timeline"
 	"clscope/internal/units"
 )
@@ -57,7 +58,7 @@ func (in *inspector) alarm(text string) { in.lines = append(in.lines, in.theme.B
 func (in *inspector) command(id trace.CommandID, c *trace.Command) {
 	t := in.Trace
 	shape, q := t.Shape(c), t.Queues[c.Queue]
-	color := timeline.KindColor(in.theme, shape.Kind)
+	color := legend.Kind(in.theme, shape.Kind)
 	in.title = in.theme.Dim.Says(timeline.Number(id)+" ").Bold(color, timeline.CommandName(t, c)).Add(in.theme.Dim, fmt.Sprintf(" · queue %d", q.Index+1))
 	switch {
 	case c.Status < 0:
@@ -172,7 +173,7 @@ func (in *inspector) eventName(e trace.Event) string {
 
 func (in *inspector) call(th *trace.Thread, call *trace.Call) {
 	t := in.Trace
-	in.title = canvas.Line{}.Bold(timeline.CallColor(in.theme, call), call.Func.String()).Add(in.theme.Dim, fmt.Sprintf(" · thread %d", th.TID))
+	in.title = canvas.Line{}.Bold(legend.Call(in.theme, call), call.Func.String()).Add(in.theme.Dim, fmt.Sprintf(" · thread %d", th.TID))
 	if call.Status < 0 {
 		in.alarm("failed with " + call.Status.String())
 	}

@@ -10,6 +10,7 @@ import (
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/ui/timeline"
 	"clscope/internal/units"
 )
@@ -72,7 +73,7 @@ func (p *statisticsPage) draw(a canvas.Area) {
 }
 
 func shapeLabel(theme *canvas.Theme, s *trace.Shape) canvas.Line {
-	return timeline.KindColor(theme, s.Kind).Says(s.Name).Add(theme.Dim, " "+analysis.Size(s))
+	return legend.Kind(theme, s.Kind).Says(s.Name).Add(theme.Dim, " "+analysis.Size(s))
 }
 
 // quantiles are p50, p99 and max, or blanks.
@@ -111,7 +112,7 @@ func drawShapes(a canvas.Area, shapes []*analysis.ShapeStats, brief bool) {
 	columns := table.Draw(a, 0)
 	lo, hi := logAxis(all)
 	for y, s := range shapes {
-		drawHistogram(columns[len(columns)-1].Row(y), s.Exec(), lo, hi, timeline.KindColor(a.Theme, s.Shape.Kind))
+		drawHistogram(columns[len(columns)-1].Row(y), s.Exec(), lo, hi, legend.Kind(a.Theme, s.Shape.Kind))
 	}
 }
 
@@ -160,7 +161,7 @@ func drawStages(a canvas.Area, s *analysis.ShapeStats) {
 	}
 	_, plot := inside.CutLeft(last.X - inside.X)
 	lo, hi := logAxis(all)
-	color := timeline.KindColor(a.Theme, s.Shape.Kind)
+	color := legend.Kind(a.Theme, s.Shape.Kind)
 	for i, shade := range []canvas.Color{a.Fade(color, 0.5), a.Fade(color, 0.3), color, a.Wait} {
 		drawHistogram(plot.Sub(0, 1+i*lines, plot.W, lines), all[i], lo, hi, shade)
 	}

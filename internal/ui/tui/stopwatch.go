@@ -6,6 +6,7 @@ import (
 	"clscope/internal/profiler/analysis"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/legend"
 	"clscope/internal/ui/report"
 	"clscope/internal/units"
 )
@@ -31,7 +32,7 @@ func (w *watch) clockLines(theme *canvas.Theme) []clockRow {
 	for _, b := range []analysis.Bucket{analysis.Kernel, analysis.Transfer, analysis.Unknown} {
 		if d := device.Time[b]; d > 0 {
 			note := theme.Dim.Says(units.Percent(device.Time.Share(b)) + " of wall")
-			rows = append(rows, clockRow{b.String(), units.Duration(d), note, []canvas.Part{part(d, bucketColor(theme, b))}})
+			rows = append(rows, clockRow{b.String(), units.Duration(d), note, []canvas.Part{part(d, legend.Bucket(theme, b))}})
 		}
 	}
 	for _, r := range w.readings() {
