@@ -5,6 +5,7 @@ package units
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -77,6 +78,19 @@ func Plural[N ~int | ~int64 | ~uint32 | ~uint64](n N, noun string) string {
 		return "1 " + noun
 	}
 	return Count(n) + " " + noun + "s"
+}
+
+// StartsWithUnit reports whether text begins with one of this package's units, so
+// that wrapping can keep "27 %" and "1.5 ms" on one line.
+func StartsWithUnit(text string) bool {
+	if end := strings.IndexAny(text, " .,;:)"); end >= 0 {
+		text = text[:end]
+	}
+	switch text {
+	case "%", "ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "TiB", "B/s", "kB/s", "MB/s", "GB/s":
+		return true
+	}
+	return false
 }
 
 func scaled(v, step float64, names ...string) string {

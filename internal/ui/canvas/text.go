@@ -6,6 +6,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"clscope/internal/plain"
+	"clscope/internal/units"
 )
 
 // Span is text in one style.
@@ -132,7 +133,7 @@ func Wrap(text string, width int, color Color) []Line {
 func breakLine(s string, width int) (head, rest string) {
 	space, used, indent := 0, 0, len(s)-len(strings.TrimLeft(s, " "))
 	for i, r := range s {
-		if r == ' ' && i > indent && !startsWithUnit(s[i+1:]) {
+		if r == ' ' && i > indent && !units.StartsWithUnit(s[i+1:]) {
 			space = i
 		}
 		_, w := glyphOf(r)
@@ -144,16 +145,4 @@ func breakLine(s string, width int) (head, rest string) {
 		}
 	}
 	return s, ""
-}
-
-// startsWithUnit keeps "27 %" and "1.5 ms" on one line.
-func startsWithUnit(s string) bool {
-	if end := strings.IndexAny(s, " .,;:)"); end >= 0 {
-		s = s[:end]
-	}
-	switch s {
-	case "%", "ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "MB/s", "GB/s":
-		return true
-	}
-	return false
 }

@@ -10,14 +10,12 @@ import (
 
 	"clscope/internal/plain"
 	"clscope/internal/profiler/diff"
+	"clscope/internal/ui/report"
 	"clscope/internal/units"
 )
 
-const (
-	diffWidth = 80
-	// diffRows is the most rows of a table; JSON has them all.
-	diffRows = 20
-)
+// diffRows is the most rows of a table; JSON has them all.
+const diffRows = 20
 
 // diffPage lays out a comparison, and makes all its text inert.
 type diffPage struct {
@@ -63,15 +61,9 @@ func (p diffPage) side(lead string, names []string) {
 	}
 }
 
-func (p diffPage) heading(title string) {
-	fmt.Fprintf(p, "\n── %s %s\n", title, strings.Repeat("─", diffWidth-4-ansi.StringWidth(title)))
-}
+func (p diffPage) heading(title string) { fmt.Fprint(p, report.Heading(title)) }
 
-func (p diffPage) paragraph(lead, text string) {
-	indent := ansi.StringWidth(lead)
-	text = ansi.Wrap(plain.Line(text), diffWidth-indent, "")
-	fmt.Fprintln(p, lead+strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", indent)))
-}
+func (p diffPage) paragraph(lead, text string) { fmt.Fprint(p, report.Paragraph(lead, text)) }
 
 func (p diffPage) table(s diff.Section) {
 	p.heading(s.Title)
@@ -97,7 +89,7 @@ func (p diffPage) row(name, before, beforeSpread, after, afterSpread, delta, tes
 		figures = fmt.Sprintf(" %9s %-7s %9s %-7s %7s %7s", before, beforeSpread, after, afterSpread, delta, test)
 	}
 	name = plain.Line(name)
-	room := diffWidth - 2 - ansi.StringWidth(figures)
+	room := report.Width - 2 - ansi.StringWidth(figures)
 	if ansi.StringWidth(name) > room {
 		p.paragraph("  ", name)
 		name = ""

@@ -6,26 +6,41 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"clscope/internal/plain"
+	"clscope/internal/units"
 )
 
-// width is how many columns the text may fill.
-const width = 80
+// Width is how many columns the text may fill.
+const Width = 80
 
 // page lays out text. All that goes onto it is made inert, so callers may pass
 // names from programs and drivers as they are.
 type page struct{ strings.Builder }
 
+// Heading is the report's rule above a section, for other text to look alike.
+func Heading(title string) string {
+	var p page
+	p.heading(title)
+	return p.String()
+}
+
+// Paragraph is text wrapped after a lead, as the report wraps it.
+func Paragraph(lead, text string) string {
+	var p page
+	p.paragraph(lead, text)
+	return p.String()
+}
+
 // line writes one line, cut to fit.
 func (p *page) line(text string) {
-	p.WriteString(strings.TrimRight(ansi.Truncate(plain.Line(text), width, "…"), " "))
+	p.WriteString(strings.TrimRight(ansi.Truncate(plain.Line(text), Width, "…"), " "))
 	p.WriteByte('\n')
 }
 
 // heading starts a section with a rule.
 func (p *page) heading(title string) {
-	title = "── " + ansi.Truncate(plain.Line(title), width-6, "…") + " "
+	title = "── " + ansi.Truncate(plain.Line(title), Width-6, "…") + " "
 	p.line("")
-	p.line(title + strings.Repeat("─", width-ansi.StringWidth(title)))
+	p.line(title + strings.Repeat("─", Width-ansi.StringWidth(title)))
 }
 
 // paragraph wraps text after a lead, and indents its later lines as far. It
@@ -34,9 +49,9 @@ func (p *page) paragraph(lead, text string) {
 	indent := ansi.StringWidth(lead)
 	line, filled := lead, indent
 	for _, word := range words(plain.Line(text)) {
-		for _, piece := range strings.Split(ansi.Hardwrap(word, width-indent, true), "\n") {
+		for _, piece := range strings.Split(ansi.Hardwrap(word, Width-indent, true), "\n") {
 			size := ansi.StringWidth(piece)
-			if filled > indent && filled+1+size > width {
+			if filled > indent && filled+1+size > Width {
 				p.line(line)
 				line, filled = strings.Repeat(" ", indent), indent
 			}
@@ -52,14 +67,11 @@ func (p *page) paragraph(lead, text string) {
 func words(text string) []string {
 	var all []string
 	for _, word := range strings.Fields(text) {
-		switch strings.TrimRight(word, ".,;:)") {
-		case "%", "ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "MB/s", "GB/s", "·":
-			if len(all) > 0 {
-				all[len(all)-1] += " " + word
-				continue
-			}
+		if len(all) > 0 && (word == "·" || units.StartsWithUnit(word)) {
+			all[len(all)-1] += " " + word
+		} else {
+			all = append(all, word)
 		}
-		all = append(all, word)
 	}
 	return all
 }
@@ -76,7 +88,7 @@ func (p *page) table(rows [][]string, leftAtEnd int) {
 			sizes[i] = max(sizes[i], ansi.StringWidth(row[i]))
 		}
 	}
-	room := width - indent
+	room := Width - indent
 	for i := len(sizes) - 1; i >= 0; i-- {
 		if sizes[i] > 0 {
 			sizes[i] = max(sizes[i], ansi.StringWidth(rows[0][i]))
