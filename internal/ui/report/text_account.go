@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"clscope/internal/profiler/analysis"
@@ -72,11 +73,14 @@ func (r *text) account(account *analysis.DeviceTime) {
 	}
 }
 
+// deviceNumber counts from 1, as the screen does.
+func deviceNumber(d *trace.Device) string { return "dev " + strconv.Itoa(d.Index+1) }
+
 // deviceName numbers the devices where there are several.
 func (r *text) deviceName(d *trace.Device) string {
 	name := cmp.Or(d.Name, "unknown device")
 	if len(r.trace.Devices) > 1 {
-		return fmt.Sprintf("#%d %s", d.Index, name)
+		return deviceNumber(d) + ": " + name
 	}
 	return name
 }

@@ -79,7 +79,7 @@ func shapeLabel(g *analysis.Group, shape *trace.Shape) string {
 	for i := range g.Shapes {
 		other := &g.Shapes[i].Shape
 		if other.Device != shape.Device {
-			device = fmt.Sprintf("#%d", shape.Device.Index)
+			device = deviceNumber(shape.Device) + ":"
 		}
 		if mine, theirs := programOf(shape), programOf(other); mine.Options != theirs.Options {
 			build = cmp.Or(mine.Options, "no options")

@@ -84,6 +84,21 @@ func TestTextSaysWhenThereIsNothingToCount(t *testing.T) {
 	}
 }
 
+func TestDevicesAreNumberedFromOne(t *testing.T) {
+	r := newRun(wire.Session{}, "blur")
+	r.frame(100 * us)
+	other := tracetest.GPU()
+	other.Name = "Another GPU"
+	r.kernel.Queue = r.AddQueue(r.AddDevice(other), 0)
+	r.frame(100 * us)
+	got := r.text(t)
+	for _, want := range []string{"went · dev 1: ", "went · dev 2: Another GPU", "  dev 1: 480×320", "  dev 2: 480×320"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
 type brokenWriter struct{ err error }
 
 func (w brokenWriter) Write([]byte) (int, error) { return 0, w.err }
