@@ -66,6 +66,8 @@ func (r Run) On(context *opencl.Context) error {
 	}}
 	job, err := l.plan(r.Settings)
 	if err != nil {
+		l.status.Misused = IsMisuse(err)
+		l.report()
 		return err
 	}
 	if err := l.begin(job); err != nil {

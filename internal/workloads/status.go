@@ -34,6 +34,9 @@ type Status struct {
 	// Refused is why the last change was not made, such as a compiler's log.
 	// The run goes on as it was. It may have several lines of foreign text.
 	Refused string
+	// Misused is set by a run that is about to fail with a Misuse, since only
+	// an error's text leaves a child.
+	Misused bool
 	// Sweep is the latest sweep of work-group sizes, or nil.
 	Sweep *Sweep
 }

@@ -73,6 +73,11 @@ func (f *runFlags) run(cmd *cobra.Command, spec worker.Spec) (err error) {
 		defer func() { err = errors.Join(err, file.Close()) }()
 		recording.Output = file
 	}
+	defer func() {
+		if workloads.IsMisuse(err) {
+			err = usageError{err}
+		}
+	}()
 	if !f.json && !f.noTUI && !spec.SweepOnly && isTerminal(cmd.OutOrStdout()) {
 		return runLive(cmd, spec, recording)
 	}

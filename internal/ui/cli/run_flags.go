@@ -37,7 +37,7 @@ func (f *runFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&f.kernel.Kernel, "kernel", "", "the `NAME` of the file's kernel to run")
 	flags.StringVar(&f.global, "global", "", "global `SIZE`, such as 4096 or 512x512")
 	flags.StringVar(&f.local, "local", "", "work-group `SIZE`, such as 64 or 16x16")
-	flags.StringArrayVar(&f.kernel.Args, "arg", nil, "`NAME=VALUE`: a number, or for a buffer a size, random, zero, index, fill:NUMBER or @FILE")
+	flags.StringArrayVar(&f.kernel.Args, "arg", nil, "`NAME=VALUE`: a number; or for a buffer or an image a size, random, zero, index, fill:NUMBER or @FILE")
 	flags.StringVar(&f.kernel.BuildOptions, "build-options", "", "`OPTIONS` for the OpenCL compiler")
 	flags.StringVar(&f.sweep, "sweep", "", "`local`: time every work-group size, and name the best")
 }

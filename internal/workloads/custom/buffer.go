@@ -20,7 +20,7 @@ import (
 // maxBufferBytes is beyond any device, and keeps sums of sizes from overflowing.
 const maxBufferBytes = 1 << 50
 
-// buffer is a pointer argument or a pipeline's buffer.
+// buffer is a pointer or image argument, or a pipeline's buffer.
 type buffer struct {
 	name    string
 	element dataType
@@ -28,6 +28,7 @@ type buffer struct {
 	fill    string // random, zero, index or a number
 	file    string
 	pinned  bool
+	image   *layout // nil for a plain buffer
 
 	device *opencl.Buffer
 	// The first contents, and where a read step puts the later ones.
@@ -48,13 +49,14 @@ func (d bufferEntry) buffer(name string) (*buffer, error) {
 	case fill != "" && d.File != "":
 		return nil, errors.New("it takes a fill or a file, not both")
 	}
-	if size != "" {
-		if err := b.setSize(size); err != nil {
-			return nil, err
-		}
+	var err error
+	if d.Format != "" {
+		err = d.asImage(b, size)
+	} else if size != "" {
+		err = b.setSize(size)
 	}
-	if fill == "" {
-		return b, nil
+	if fill == "" || err != nil {
+		return b, err
 	}
 	return b, b.setFill(fill)
 }
@@ -74,9 +76,15 @@ func (b *buffer) set(value string) error {
 		term, value, _ = strings.Cut(value, ",")
 		term = strings.ToLower(strings.TrimSpace(term))
 		var err error
-		if fill, found := strings.CutPrefix(term, "fill:"); found || namedFill(term) {
+		fill, isFill := strings.CutPrefix(term, "fill:")
+		switch isFill = isFill || namedFill(term); {
+		case isFill && b.image != nil:
+			b.fill = fill // It is checked once the format is known.
+		case isFill:
 			err = b.setFill(fill)
-		} else if b.bytes != 0 || b.setSize(term) != nil {
+		case b.image != nil:
+			err = b.image.set(term)
+		case b.bytes != 0 || b.setSize(term) != nil:
 			err = fmt.Errorf("%q is not understood; a buffer takes one size (4096 elements, 640x480, 16MiB), "+
 				"and random, zero, index, fill:NUMBER or @FILE", term)
 		}
@@ -127,6 +135,14 @@ func (b *buffer) sizeFile(files watched) error {
 		return err
 	case size == 0:
 		return fmt.Errorf("%s is empty", b.file)
+	case b.image != nil && isPicture(b.file):
+		err = b.sizePicture()
+		b.bytes = b.image.bytes()
+		return err
+	case b.image != nil:
+		return nil // See checkRaw.
+	case isPicture(b.file):
+		return fmt.Errorf("%s is a compressed picture, which only an image2d_t can take; a buffer needs raw binary", b.file)
 	case b.bytes != 0 && size > b.bytes:
 		return fmt.Errorf("%s holds %s bytes, more than the buffer's %s", b.file, units.Count(size), units.Count(b.bytes))
 	case b.bytes == 0 && b.element.kind != opaque && size%b.element.size() != 0:
@@ -140,6 +156,9 @@ func (b *buffer) sizeFile(files watched) error {
 func (b *buffer) randomLimit() int {
 	if b.element.size() == 1 && b.element.kind == signed {
 		return 128
+	}
+	if b.image != nil {
+		return 256
 	}
 	return min(256, max(1, b.elements()))
 }
@@ -165,6 +184,8 @@ func (b *buffer) generate(memory []byte, random *rand.Rand) error {
 	t := b.element
 	var value func(lane int) float64
 	switch {
+	case isPicture(b.file):
+		return decodePicture(memory, b.file, b.image.extent)
 	case b.file != "":
 		return readInto(memory, b.file)
 	case b.fill == "zero" || t.kind == opaque:

@@ -49,7 +49,7 @@ var token = regexp.MustCompile(`\w+|\*`)
 // params stands in for drivers older than OpenCL 1.2. It is nil if it fails.
 func (h hints) params() (params []opencl.Param) {
 	spaces := map[string]opencl.Space{"global": opencl.GlobalSpace, "local": opencl.LocalSpace, "constant": opencl.ConstantSpace,
-		"read_only": opencl.GlobalSpace, "write_only": opencl.GlobalSpace}
+		"read_only": opencl.GlobalSpace, "write_only": opencl.GlobalSpace, "read_write": opencl.GlobalSpace}
 	for declaration := range strings.SplitSeq(h.signature, ",") {
 		p, words := opencl.Param{Space: opencl.PrivateSpace}, token.FindAllString(declaration, -1)
 		if len(words) < 2 {
@@ -58,7 +58,7 @@ func (h hints) params() (params []opencl.Param) {
 		for _, word := range words[:len(words)-1] {
 			switch bare := strings.Trim(word, "_"); {
 			case spaces[bare] != 0:
-				p.Space = spaces[bare]
+				p.Space, p.Const = spaces[bare], p.Const || bare == "read_only"
 			case bare == "const":
 				p.Const = p.Const || !strings.HasSuffix(p.Type, "*")
 			case bare != "restrict" && bare != "volatile" && bare != "private":
@@ -126,6 +126,24 @@ func (h hints) stride(name string, scalars map[string]int) int {
 		}
 	}
 	return stride
+}
+
+// imageAccess is the ending of the functions that read or write the named
+// image: "f" (also for halves), "i" or "ui". It is "" unless they all agree.
+func (h hints) imageAccess(name string) (access string) {
+	call := regexp.MustCompile(`\b(?:read|write)_image(f|h|ui|i)\s*\(\s*` + regexp.QuoteMeta(name) + `\b`)
+	calls := call.FindAllStringSubmatch(h.body, -1)
+	if calls == nil { // It may be passed to a function that names it alike.
+		calls = call.FindAllStringSubmatch(h.code, -1)
+	}
+	for _, m := range calls {
+		ending := strings.Replace(m[1], "h", "f", 1)
+		if access != "" && access != ending {
+			return ""
+		}
+		access = ending
+	}
+	return access
 }
 
 // constant is the value of a number, or of a macro that is one; otherwise 0.

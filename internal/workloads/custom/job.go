@@ -63,7 +63,12 @@ func (j *job) Setup() {
 
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, b := range j.buffers {
-		b.device, b.initial = e.NewBuffer(opencl.ReadWrite, b.bytes), j.host(b)
+		if b.image != nil {
+			b.device = e.NewImage(b.image.flags(), b.image.format.PixelFormat, b.image.extent, b.bytes)
+		} else {
+			b.device = e.NewBuffer(opencl.ReadWrite, b.bytes)
+		}
+		b.initial = j.host(b)
 		if slices.ContainsFunc(steps, func(s step) bool { return s.kind == readStep && j.named[s.Read] == b }) {
 			b.received = j.host(b)
 		}

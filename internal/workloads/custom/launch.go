@@ -18,11 +18,12 @@ const maxValueBytes = 64 << 10
 
 // launch is a kernel with a value for every argument, and a shape.
 type launch struct {
-	kernel *opencl.Kernel
-	device *opencl.Device
-	group  opencl.GroupInfo
-	hints  hints
-	params []*param
+	kernel  *opencl.Kernel
+	context *opencl.Context
+	device  *opencl.Device
+	group   opencl.GroupInfo
+	hints   hints
+	params  []*param
 
 	shape opencl.Range
 	// problem is the global size before it was rounded up to whole groups.
@@ -36,9 +37,11 @@ type param struct {
 	dataType dataType
 	role     role
 
-	buffer *buffer // for a pointer; only its size counts if that is __local
-	value  []byte  // for anything else; nil until it is given or assumed
-	number int     // the value again, if it is an integer
+	buffer   *buffer          // for a pointer or an image; only its size counts if it is __local
+	sampling *opencl.Sampling // for a sampler; nil until it is given or assumed
+	value    []byte           // for anything else; likewise
+	number   int              // the value again, if it is an integer
+	guessed  bool             // number was assumed
 }
 
 // scope is where the names and paths in an argument's value are looked up.
@@ -48,8 +51,31 @@ type scope struct {
 	resolve func(path string) string
 }
 
-func newLaunch(kernel *opencl.Kernel, device *opencl.Device, code string) (*launch, error) {
-	l := &launch{kernel: kernel, device: device, group: kernel.GroupInfo(), hints: hintsFor(code, kernel.Name)}
+const samplerType = "sampler_t"
+
+// newBuffer returns the parameter's own buffer or image, with nothing set.
+func (p *param) newBuffer() *buffer {
+	b := &buffer{name: p.Name, element: p.dataType}
+	if dims := imageDims(p.Type); dims > 0 {
+		b.image = &layout{dims: dims}
+	}
+	return b
+}
+
+// share makes one of the pipeline's buffers the argument.
+func (p *param) share(b *buffer) error {
+	switch dims := imageDims(p.Type); {
+	case dims == 0 && b.image != nil:
+		return fmt.Errorf("it is a %s, and %q is an image; give that a type in place of its format", p.Type, b.name)
+	case dims > 0 && (b.image == nil || b.image.dims != dims):
+		return fmt.Errorf("it is an %s, so %q needs a format, such as \"rgba8\", and a size with %d sides", p.Type, b.name, dims)
+	}
+	p.buffer = b
+	return nil
+}
+
+func newLaunch(kernel *opencl.Kernel, c *opencl.Context, code string) (*launch, error) {
+	l := &launch{kernel: kernel, context: c, device: c.Device, group: kernel.GroupInfo(), hints: hintsFor(code, kernel.Name)}
 	declared, err := kernel.Params()
 	if err != nil {
 		if declared = l.hints.params(); declared == nil {
@@ -60,10 +86,12 @@ func newLaunch(kernel *opencl.Kernel, device *opencl.Device, code string) (*laun
 	for _, d := range declared {
 		p := &param{Param: d, dataType: l.hints.dataType(d.Type), role: other}
 		switch {
-		case strings.HasSuffix(d.Type, "*"):
-			p.buffer = &buffer{name: d.Name, element: p.dataType}
-		case d.Space != opencl.PrivateSpace || d.Type == "sampler_t" || d.Type == "queue_t":
-			return nil, fmt.Errorf("argument %s is of type %s, and clscope can make only buffers and values; trace your own host program with clscope record", d.Name, d.Type)
+		case strings.HasSuffix(d.Type, "*") || imageDims(d.Type) > 0:
+			p.buffer = p.newBuffer()
+		case d.Type == samplerType:
+		case d.Space != opencl.PrivateSpace || d.Type == "queue_t":
+			return nil, fmt.Errorf("argument %s is of type %s, and clscope can make only buffers, 2-D and 3-D images, samplers and values; "+
+				"trace your own host program with clscope record", d.Name, d.Type)
 		case p.dataType.integer() && p.dataType.lanes == 1:
 			p.role = roleOf(d.Name)
 		}
@@ -101,10 +129,9 @@ func (l *launch) signature() string {
 func (p *param) give(text string, in scope) (err error) {
 	if p.buffer != nil {
 		if shared := in.buffers[text]; shared != nil && p.Space != opencl.LocalSpace {
-			p.buffer = shared
-			return nil
+			return p.share(shared)
 		}
-		p.buffer = &buffer{name: p.Name, element: p.dataType}
+		p.buffer = p.newBuffer()
 		if err := p.buffer.set(text); err != nil && len(in.buffers) > 0 {
 			return fmt.Errorf("%w; or name one of the file's buffers: %s", err, strings.Join(slices.Sorted(maps.Keys(in.buffers)), ", "))
 		} else if err != nil || p.buffer.file == "" {
@@ -112,6 +139,10 @@ func (p *param) give(text string, in scope) (err error) {
 		}
 		p.buffer.file = in.resolve(p.buffer.file)
 		return p.buffer.sizeFile(in.files)
+	}
+	if p.Type == samplerType {
+		p.sampling, err = parseSampling(text)
+		return err
 	}
 	if file, found := strings.CutPrefix(text, "@"); found {
 		size, err := in.files.size(in.resolve(file))
@@ -133,11 +164,16 @@ func (p *param) give(text string, in scope) (err error) {
 func (l *launch) complete() error {
 	scalars := map[string]int{}
 	for _, p := range l.params {
-		if p.buffer == nil && p.value == nil {
+		if p.Type == samplerType {
+			if p.sampling == nil {
+				p.sampling = new(usualSampling())
+				l.assume(p.Name, "a sampler that takes the nearest pixel, clamps to the edge and is not normalized")
+			}
+		} else if p.buffer == nil && p.value == nil {
 			if p.dataType.kind == opaque {
 				return fmt.Errorf("argument %s is a %s, which cannot be guessed; give its bytes with --arg %s=@FILE", p.Name, p.Type, p.Name)
 			}
-			p.number = l.assumeNumber(p)
+			p.number, p.guessed = l.assumeNumber(p), true
 			p.value, _ = p.dataType.parse(strconv.Itoa(p.number))
 			l.assume(p.Name, "%s %d", p.Type, p.number)
 		}
@@ -146,6 +182,10 @@ func (l *launch) complete() error {
 	for _, p := range l.params {
 		switch b := p.buffer; {
 		case b == nil:
+		case b.image != nil:
+			if err := l.completeImage(p); err != nil {
+				return fmt.Errorf("argument %s: %w", p.Name, err)
+			}
 		case p.Space == opencl.LocalSpace && b.bytes == 0:
 			l.assume(p.Name, "a __local %s for each work-item of a group", b.element.name)
 		case p.Space == opencl.LocalSpace:
@@ -197,6 +237,11 @@ func (l *launch) takes(r role) bool {
 	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role == r })
 }
 
+// guessed reports whether an argument in this role was assumed.
+func (l *launch) guessed(r role) bool {
+	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role == r && p.guessed })
+}
+
 func (l *launch) assumeSize(p *param, scalars map[string]int) {
 	items, area := product(l.shape.Global), [3]int{}
 	for _, q := range l.params {
@@ -230,6 +275,8 @@ func (l *launch) assumeSize(p *param, scalars map[string]int) {
 func (l *launch) bind(local [3]int) {
 	for i, p := range l.params {
 		switch {
+		case p.sampling != nil:
+			l.kernel.SetArg(i, l.context.Sampler(*p.sampling))
 		case p.buffer == nil:
 			l.kernel.SetArg(i, opencl.Raw(p.value))
 		case p.Space != opencl.LocalSpace:

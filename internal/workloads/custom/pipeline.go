@@ -41,6 +41,7 @@ type queueEntry struct {
 
 type bufferEntry struct {
 	Type   string `toml:"type"`
+	Format string `toml:"format"`
 	Size   any    `toml:"size"`
 	Fill   any    `toml:"fill"`
 	File   string `toml:"file"`
@@ -149,7 +150,7 @@ func locate(err error) error {
 			case "queues":
 				known = "out_of_order"
 			case "buffers":
-				known = "type, size, fill, file, pinned"
+				known = "type, format, size, fill, file, pinned"
 			case "steps":
 				known = "kernel, global, local, args, write, read, blocking, copy, to, clear, name, queue, after"
 			}
@@ -222,6 +223,9 @@ func (p *pipeline) checkStep(index int) error {
 	for _, name := range []string{s.buffer, s.To} {
 		if _, declared := p.Buffers[name]; name != "" && !declared {
 			return fmt.Errorf("there is no buffer %q; declare it as [buffers.%s]", name, name)
+		}
+		if p.Buffers[name].Format != "" && s.kind != writeStep && s.kind != readStep {
+			return fmt.Errorf("%q is an image, which can be written and read, but not copied or cleared", name)
 		}
 	}
 	return nil

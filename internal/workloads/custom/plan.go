@@ -24,7 +24,7 @@ func (p *planner) plan(e *workloads.Env) (workloads.Job, error) {
 	j := &job{env: e, planner: p, pipeline: in.pipeline, named: map[string]*buffer{}, launches: make([]*launch, len(in.pipeline.Steps))}
 	j.depth, _ = strconv.Atoi(e.Settings["depth"])
 	if err := j.declare(); err != nil {
-		return nil, fmt.Errorf("%s: %w", p.spec.Path, err)
+		return nil, workloads.Misuse(fmt.Errorf("%s: %w", p.spec.Path, err))
 	}
 	if in.source != nil {
 		if j.program, err = p.build(e, in); err != nil {
@@ -35,8 +35,8 @@ func (p *planner) plan(e *workloads.Env) (workloads.Job, error) {
 	focus := slices.IndexFunc(steps, func(s step) bool {
 		return s.kind == launchStep && (p.spec.Kernel == "" || s.Kernel == p.spec.Kernel || s.Name == p.spec.Kernel)
 	})
-	if focus < 0 && (p.spec.Kernel != "" || len(in.args) > 0) {
-		return nil, fmt.Errorf("%s has no kernel step %q for the flags to apply to", p.spec.Path, p.spec.Kernel)
+	if focus < 0 && (p.spec.Kernel != "" || len(in.args) > 0 || e.Settings["global"] != workloads.Auto || e.Settings["local"] != workloads.Auto) {
+		return nil, workloads.Misuse(in.pipeline.noStep(p.spec))
 	}
 	for i, s := range steps {
 		if s.kind != launchStep {
@@ -55,12 +55,29 @@ func (p *planner) plan(e *workloads.Env) (workloads.Job, error) {
 			e.Notes = append(e.Notes, note)
 		}
 	}
+	if err := j.checkImages(); err != nil {
+		return nil, err
+	}
 	if focus >= 0 {
 		j.focus = j.launches[focus]
 		e.Settings["global"] = workloads.FormatExtent(j.focus.shape.Global)
 		e.Settings["local"] = workloads.FormatExtent(j.focus.shape.Local)
 	}
 	return j, nil
+}
+
+// noStep explains why flags have no kernel step to apply to.
+func (p *pipeline) noStep(spec Spec) error {
+	var names []string
+	for _, s := range p.Steps {
+		if s.kind == launchStep {
+			names = append(names, cmp.Or(s.Name, s.Kernel))
+		}
+	}
+	if names == nil {
+		return fmt.Errorf("%s launches no kernel; leave out --kernel, --global, --local and --arg", spec.Path)
+	}
+	return fmt.Errorf("%s has no kernel step %q; it has %s", spec.Path, spec.Kernel, strings.Join(names, ", "))
 }
 
 // declare takes the pipeline's buffers, and checks its queues.
@@ -89,6 +106,18 @@ func (j *job) declare() error {
 	return nil
 }
 
+func (j *job) checkImages() error {
+	for _, b := range j.buffers {
+		if b.image == nil {
+			continue
+		}
+		if err := cmp.Or(workloads.Misuse(b.checkRaw(j.planner.files)), b.checkImage(j.env.Context)); err != nil {
+			return fmt.Errorf("image %s: %w", b.name, err)
+		}
+	}
+	return nil
+}
+
 // chooseKernel prefers the one that is named like its file, then the first.
 func (j *job) chooseKernel(wanted string, s *source) (string, error) {
 	names := j.program.KernelNames()
@@ -102,7 +131,7 @@ func (j *job) chooseKernel(wanted string, s *source) (string, error) {
 	case slices.Contains(names, wanted):
 		return wanted, nil
 	case wanted != "":
-		return "", fmt.Errorf("%s has no kernel %q; it has %s", s.path, wanted, strings.Join(names, ", "))
+		return "", workloads.Misuse(fmt.Errorf("%s has no kernel %q; it has %s", s.path, wanted, strings.Join(names, ", ")))
 	}
 	stem := strings.TrimSuffix(filepath.Base(s.path), filepath.Ext(s.path))
 	name := names[max(0, slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, stem) }))]
@@ -113,24 +142,39 @@ func (j *job) chooseKernel(wanted string, s *source) (string, error) {
 }
 
 func (j *job) planLaunch(s step, in input, focus bool) (*launch, error) {
-	l, err := newLaunch(j.program.Kernel(s.Kernel), j.env.Device, in.source.code)
+	l, err := newLaunch(j.program.Kernel(s.Kernel), j.env.Context, in.source.code)
 	if err != nil {
 		return nil, errors.Join(err, j.env.Recover())
 	}
+	if err := j.refine(l, s, in, focus); err != nil {
+		return nil, workloads.Misuse(err)
+	}
+	for _, p := range l.params {
+		if p.buffer != nil && p.Space != opencl.LocalSpace && !slices.Contains(j.buffers, p.buffer) {
+			j.buffers = append(j.buffers, p.buffer)
+		}
+	}
+	return l, nil
+}
+
+// refine applies the step's settings and, to the step in focus, the flags.
+func (j *job) refine(l *launch, s step, in input, focus bool) error {
 	names := scope{buffers: j.named, files: j.planner.files, resolve: j.planner.beside}
 	for _, p := range l.params {
 		// A pointer that is named like a buffer of the pipeline is that buffer.
-		if b := j.named[p.Name]; b != nil && p.buffer != nil && p.Space != opencl.LocalSpace {
-			p.buffer = b
+		if b := j.named[p.Name]; b != nil && p.buffer != nil && p.Space != opencl.LocalSpace && s.args[p.Name] == "" {
+			if err := p.share(b); err != nil {
+				return fmt.Errorf("argument %s: %w", p.Name, err)
+			}
 		}
 	}
 	if err := l.give(s.args, names); err != nil {
-		return nil, err
+		return err
 	}
 	if focus {
 		names.resolve = filepath.Clean
 		if err := l.give(in.args, names); err != nil {
-			return nil, err
+			return err
 		}
 		if global, err := workloads.ParseExtent(j.env.Settings["global"]); err == nil {
 			s.global = global
@@ -140,15 +184,7 @@ func (j *job) planLaunch(s step, in input, focus bool) (*launch, error) {
 		}
 	}
 	if err := l.chooseShape(s.global, s.local); err != nil {
-		return nil, err
+		return err
 	}
-	if err := l.complete(); err != nil {
-		return nil, err
-	}
-	for _, p := range l.params {
-		if p.buffer != nil && p.Space != opencl.LocalSpace && !slices.Contains(j.buffers, p.buffer) {
-			j.buffers = append(j.buffers, p.buffer)
-		}
-	}
-	return l, nil
+	return l.complete()
 }

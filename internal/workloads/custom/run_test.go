@@ -57,6 +57,19 @@ type outcome struct {
 	err      error
 }
 
+// wantNotes ends the test if the run failed.
+func (o *outcome) wantNotes(t *testing.T, wants ...string) {
+	t.Helper()
+	if o.err != nil {
+		t.Fatal(o.err)
+	}
+	for _, want := range wants {
+		if notes := strings.Join(o.Notes, "\n"); !strings.Contains(notes, want) {
+			t.Errorf("want %q in\n%s", want, notes)
+		}
+	}
+}
+
 func run(t *testing.T, spec Spec, settings workloads.Settings, prepare func(*workloads.Run, *outcome)) *outcome {
 	t.Helper()
 	o := &outcome{contents: map[string][]byte{}}
@@ -115,12 +128,7 @@ func TestAssumptions(t *testing.T) {
 		{"typedef struct { int a; } S; kernel void other(global int *p) {}\n__attribute__((reqd_work_group_size(4,1,1))) kernel void k(global S *s, int offset, int filter_width) { s[get_global_id(0)].a = 1; }",
 			[]string{"s=2KiB"}, []string{"kernel: k, of other, k", "local: 4, which", "offset: int 0", "filter_width: int 3", "global: 8"}},
 	} {
-		o := run(t, Spec{Path: folder(t, "k.cl", c.source), Args: c.args}, nil, nil)
-		for _, want := range c.want {
-			if notes := strings.Join(o.Notes, "\n"); o.err != nil || !strings.Contains(notes, want) {
-				t.Errorf("%s\nwant %q in\n%s\nerror %v", c.source, want, notes, o.err)
-			}
-		}
+		run(t, Spec{Path: folder(t, "k.cl", c.source), Args: c.args}, nil, nil).wantNotes(t, c.want...)
 	}
 }
 
@@ -226,7 +234,7 @@ func TestSweepPassesOverASizeThatIsFastButWrong(t *testing.T) {
 }
 
 func TestMistakesAreExplained(t *testing.T) {
-	path := folder(t, "k.cl", "kernel void k(global float *p, uchar n) {}\nkernel void image(read_only image2d_t i) {}")
+	path := folder(t, "k.cl", "kernel void k(global float *p, uchar n) {}\nkernel void image(read_only image1d_t i) {}")
 	for want, c := range map[string]struct {
 		spec     Spec
 		settings workloads.Settings

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -79,18 +80,26 @@ func (l *launch) assumeGlobal(dims int) (global [3]int, why string) {
 		}
 	}
 	side, why := l.defaultSide(dims), fmt.Sprintf("since it seems to be a %d-D kernel", dims)
+	var sides [3]int
 	for _, p := range l.params {
-		if p.buffer != nil && p.buffer.bytes > 0 && p.Space == opencl.GlobalSpace {
+		if p.buffer != nil && p.buffer.image != nil {
+			if im := p.buffer.image; im.extent[0] != 0 && im.dims >= dims {
+				if sides, why = im.extent, "to fit "+p.Name; dims == 1 {
+					sides[0] = product(im.extent)
+				}
+				break
+			}
+		} else if p.buffer != nil && p.buffer.bytes > 0 && p.Space == opencl.GlobalSpace {
 			elements := p.buffer.elements() / l.hints.stride(p.Name, nil)
 			side, why = max(1, int(math.Pow(float64(elements), 1/float64(dims))+1e-6)), "to fit "+p.Name
 			break
 		}
 	}
 	if n, name := l.given(order); n > 0 {
-		side, why = n, "from "+name
+		side, sides, why = n, [3]int{}, "from "+name
 	}
 	for i := range dims {
-		global[i] = side
+		global[i] = cmp.Or(sides[i], side)
 		if n, _ := l.given(role(i)); n > 0 && dims > 1 {
 			global[i], why = n, "from the arguments"
 		}

@@ -88,11 +88,12 @@ func (j *job) rehearse(t *trial) {
 	}
 	q.Finish()
 	for _, b := range outputs {
-		contents := q.Map(b.device, opencl.MapRead, 0, b.bytes)
-		t.checksum = crc32.Update(t.checksum, crc32.IEEETable, contents)
-		q.Unmap(b.device, contents)
+		if b.received == nil {
+			b.received = j.host(b)
+		}
+		q.Read(b.device, 0, b.received, opencl.Blocking())
+		t.checksum = crc32.Update(t.checksum, crc32.IEEETable, b.received)
 	}
-	q.Finish()
 }
 
 func (j *job) time(t *trial) {

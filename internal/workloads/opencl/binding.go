@@ -72,6 +72,28 @@ func (binding) newBuffer(context object, flags MemFlags, size int, host unsafe.P
 	return wrap(context.bound.(*cl.Context).CreateBufferUnsafe(cl.MemFlag(flags), size, host))
 }
 
+func imageType(dims int) cl.MemObjectType {
+	if dims == 3 {
+		return cl.MemObjectTypeImage3D
+	}
+	return cl.MemObjectTypeImage2D
+}
+
+func (binding) newImage(context object, flags MemFlags, format PixelFormat, extent [3]int) (object, error) {
+	return wrap(context.bound.(*cl.Context).CreateImage(cl.MemFlag(flags),
+		cl.ImageFormat{ChannelOrder: cl.ChannelOrder(format.Channels), ChannelDataType: cl.ChannelDataType(format.Type)},
+		cl.ImageDescription{Type: imageType(Range{Global: extent}.Dims()), Width: extent[0], Height: extent[1], Depth: extent[2]}, nil))
+}
+
+func (binding) imageFormats(context object, flags MemFlags, dims int) ([]PixelFormat, error) {
+	all, err := context.bound.(*cl.Context).GetSupportedImageFormats(cl.MemFlag(flags), imageType(dims))
+	formats := make([]PixelFormat, len(all))
+	for i, f := range all {
+		formats[i] = PixelFormat{Channels(f.ChannelOrder), ChannelType(f.ChannelDataType)}
+	}
+	return formats, err
+}
+
 func (binding) newProgram(context object, source string) (object, error) {
 	return wrap(context.bound.(*cl.Context).CreateProgramWithSource([]string{source}))
 }

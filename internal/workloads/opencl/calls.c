@@ -5,6 +5,7 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300
 #endif
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS // clCreateSampler, which every driver has
 #include <CL/cl.h>
 
 struct host_result host_enqueue(struct host_command c, uint32_t waits, const uintptr_t *after) {
@@ -45,6 +46,12 @@ struct host_result host_enqueue(struct host_command c, uint32_t waits, const uin
     case OP_BARRIER:
         status = clEnqueueBarrierWithWaitList(queue, waits, list, event);
         break;
+    case OP_WRITE_IMAGE:
+        status = clEnqueueWriteImage(queue, buffer, c.blocking, c.origin, c.global, 0, 0, c.host, waits, list, event);
+        break;
+    case OP_READ_IMAGE:
+        status = clEnqueueReadImage(queue, buffer, c.blocking, c.origin, c.global, 0, 0, c.host, waits, list, event);
+        break;
     }
     return (struct host_result){status, (uintptr_t)made, mapped};
 }
@@ -79,6 +86,13 @@ struct host_result host_user_event(uintptr_t context) {
     return (struct host_result){status, (uintptr_t)event, NULL};
 }
 
+struct host_result host_sampler(uintptr_t context, uint32_t normalized, uint32_t addressing, uint32_t linear) {
+    cl_int status;
+    cl_sampler sampler = clCreateSampler((cl_context)context, normalized, addressing,
+                                         linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
+    return (struct host_result){status, (uintptr_t)sampler, NULL};
+}
+
 int32_t host_build(uintptr_t program, uintptr_t device, const char *options) {
     cl_device_id id = (cl_device_id)device;
     return clBuildProgram((cl_program)program, 1, &id, options, NULL, NULL);
@@ -91,3 +105,5 @@ int32_t host_wait(uint32_t count, const uintptr_t *events) { return clWaitForEve
 int32_t host_complete(uintptr_t event) { return clSetUserEventStatus((cl_event)event, CL_COMPLETE); }
 
 void host_release_event(uintptr_t event) { clReleaseEvent((cl_event)event); }
+
+void host_release_sampler(uintptr_t sampler) { clReleaseSampler((cl_sampler)sampler); }

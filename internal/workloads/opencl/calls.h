@@ -12,7 +12,8 @@ enum host_subject {
     ABOUT_ARG, ABOUT_GROUP, ABOUT_EVENT, ABOUT_PROFILE
 };
 enum host_operation {
-    OP_LAUNCH, OP_WRITE, OP_READ, OP_COPY, OP_FILL, OP_MAP, OP_UNMAP, OP_MARKER, OP_BARRIER
+    OP_LAUNCH, OP_WRITE, OP_READ, OP_COPY, OP_FILL, OP_MAP, OP_UNMAP, OP_MARKER, OP_BARRIER,
+    OP_WRITE_IMAGE, OP_READ_IMAGE
 };
 
 struct host_command {
@@ -21,22 +22,24 @@ struct host_command {
     size_t offset, size;
     void *host;
     uint32_t word, blocking, want_event, dims;
-    size_t origin[3], global[3], local[3]; // zeros leave origin and local to the driver
+    size_t origin[3], global[3], local[3]; // zeros leave origin and local to the driver; global is also an image's region
 };
 
 struct host_result {
     int32_t status;
-    uintptr_t event;
+    uintptr_t made; // the event or the sampler
     void *mapped;
 };
 
 struct host_result host_enqueue(struct host_command c, uint32_t waits, const uintptr_t *after);
 struct host_result host_user_event(uintptr_t context);
+struct host_result host_sampler(uintptr_t context, uint32_t normalized, uint32_t addressing, uint32_t linear);
 int32_t host_info(int about, uintptr_t id, uintptr_t detail, uint32_t param, size_t size, void *value, size_t *needed);
 int32_t host_build(uintptr_t program, uintptr_t device, const char *options);
 int32_t host_flush(uintptr_t queue);
 int32_t host_wait(uint32_t count, const uintptr_t *events);
 int32_t host_complete(uintptr_t event);
 void host_release_event(uintptr_t event);
+void host_release_sampler(uintptr_t sampler);
 
 #endif

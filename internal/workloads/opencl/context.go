@@ -16,6 +16,7 @@ type Context struct {
 	programs map[*Program]struct{}
 	buffers  map[*Buffer]struct{}
 	hosts    map[*Host]struct{}
+	samplers map[Sampling]Sampler
 	// launched names the kernels since every queue was last finished.
 	launched []string
 
@@ -34,6 +35,7 @@ func (d *Device) Open() (*Context, error) {
 	return &Context{
 		Device: d, driver: d.driver, object: o, arg: make([]byte, 8),
 		programs: map[*Program]struct{}{}, buffers: map[*Buffer]struct{}{}, hosts: map[*Host]struct{}{},
+		samplers: map[Sampling]Sampler{},
 	}, nil
 }
 
@@ -96,6 +98,9 @@ func (c *Context) Close() {
 	c.ReleaseMemory()
 	for p := range c.programs {
 		p.Release()
+	}
+	for _, s := range c.samplers {
+		c.driver.releaseSampler(s.id)
 	}
 	for _, q := range c.queues {
 		c.driver.release(q.object)

@@ -45,7 +45,7 @@ func (binding) enqueue(c *command) error {
 	}
 	count, after := eventList(c.after)
 	result := C.host_enqueue(call, count, after)
-	c.event, c.host = uintptr(result.event), result.mapped
+	c.event, c.host = uintptr(result.made), result.mapped
 	return status(result.status)
 }
 
@@ -89,8 +89,15 @@ func (binding) wait(events []uintptr) error {
 
 func (binding) newUserEvent(context object) (uintptr, error) {
 	result := C.host_user_event(C.uintptr_t(context.id))
-	return uintptr(result.event), status(result.status)
+	return uintptr(result.made), status(result.status)
 }
+
+func (binding) newSampler(context object, s Sampling) (uintptr, error) {
+	result := C.host_sampler(C.uintptr_t(context.id), flag(s.Normalized), C.uint32_t(s.Addressing), flag(s.Linear))
+	return uintptr(result.made), status(result.status)
+}
+
+func (binding) releaseSampler(sampler uintptr) { C.host_release_sampler(C.uintptr_t(sampler)) }
 
 func (binding) complete(event uintptr) error { return status(C.host_complete(C.uintptr_t(event))) }
 

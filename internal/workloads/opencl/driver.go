@@ -32,12 +32,16 @@ type driver interface {
 	newContext(device object) (object, error)
 	newQueue(context, device object, flags QueueFlags) (object, error)
 	newBuffer(context object, flags MemFlags, size int, host unsafe.Pointer) (object, error)
+	newImage(context object, flags MemFlags, format PixelFormat, extent [3]int) (object, error)
+	imageFormats(context object, flags MemFlags, dims int) ([]PixelFormat, error)
+	newSampler(context object, s Sampling) (uintptr, error)
 	newProgram(context object, source string) (object, error)
 	newKernel(program object, name string) (object, error)
 	newUserEvent(context object) (uintptr, error)
 	build(program, device object, options string) error
 	setArg(kernel object, index, size int, value []byte) error
 	release(o object)
+	releaseSampler(sampler uintptr)
 
 	enqueue(c *command) error
 	flush(queue object) error
@@ -78,6 +82,8 @@ const (
 	opUnmap
 	opMarker
 	opBarrier
+	opWriteImage
+	opReadImage
 )
 
 // command holds the arguments and results of any enqueue call.

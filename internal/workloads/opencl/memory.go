@@ -20,12 +20,13 @@ const (
 	CopyHost
 )
 
-// Buffer is device memory.
+// Buffer is device memory: a buffer or an image.
 type Buffer struct {
 	Size int
 
 	context *Context
 	object  object
+	extent  [3]int // zeros unless it is an image
 }
 
 // NewBuffer makes a buffer whose contents are undefined.

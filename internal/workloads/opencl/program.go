@@ -75,7 +75,7 @@ func (p *Program) Kernel(name string) *Kernel {
 	return k
 }
 
-// Arg is a kernel argument: a *Buffer or one of the types below.
+// Arg is a kernel argument: a *Buffer, a Sampler or one of the types below.
 type Arg interface {
 	// encode returns the argument's size and value, and may use scratch for it.
 	encode(scratch []byte) (size int, value []byte)
@@ -95,7 +95,7 @@ type (
 	Local int
 )
 
-func put[T Number](scratch []byte, v T) (int, []byte) {
+func put[T Number | uintptr](scratch []byte, v T) (int, []byte) {
 	size := copy(scratch, unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)))
 	return size, scratch[:size]
 }
@@ -106,10 +106,8 @@ func (v Float) encode(scratch []byte) (int, []byte) { return put(scratch, v) }
 func (v Raw) encode([]byte) (int, []byte)           { return len(v), v }
 func (v Local) encode([]byte) (int, []byte)         { return int(v), nil }
 
-func (b *Buffer) encode(scratch []byte) (int, []byte) {
-	size := copy(scratch, unsafe.Slice((*byte)(unsafe.Pointer(&b.object.id)), unsafe.Sizeof(b.object.id)))
-	return size, scratch[:size]
-}
+func (b *Buffer) encode(scratch []byte) (int, []byte) { return put(scratch, b.object.id) }
+func (s Sampler) encode(scratch []byte) (int, []byte) { return put(scratch, s.id) }
 
 // SetArgs sets the first len(args) arguments.
 func (k *Kernel) SetArgs(args ...Arg) {
@@ -146,12 +144,13 @@ type Param struct {
 	Name  string
 	Type  string // "float4*", "uint", "image2d_t"
 	Space Space
-	Const bool
+	Const bool // a pointer to const, or a read_only image
 }
 
 // Params needs a program that was built with -cl-kernel-arg-info.
 func (k *Kernel) Params() ([]Param, error) {
-	const count, space, typeName, qualifier, name = 0x1191, 0x1196, 0x1198, 0x1199, 0x119A
+	const count, space, access, typeName, qualifier, name = 0x1191, 0x1196, 0x1197, 0x1198, 0x1199, 0x119A
+	const readOnly = 0x11A0
 	c := k.context
 	if c.err != nil {
 		return nil, c.err
@@ -159,7 +158,11 @@ func (k *Kernel) Params() ([]Param, error) {
 	params := make([]Param, query{driver: c.driver, about: aboutKernel, id: k.object.id}.number(count))
 	for i := range params {
 		q := query{c.driver, aboutArg, k.object.id, uintptr(i)}
-		params[i] = Param{Name: q.text(name), Type: q.text(typeName), Space: Space(q.number(space)), Const: q.number(qualifier)&1 != 0}
+		params[i] = Param{
+			// PoCL puts a prefix on any name that a built-in function has, such as step.
+			Name: strings.TrimPrefix(q.text(name), "_cl_"), Type: q.text(typeName), Space: Space(q.number(space)),
+			Const: q.number(qualifier)&1 != 0 || q.number(access) == readOnly,
+		}
 		if params[i].Type == "" {
 			return nil, fmt.Errorf("the driver does not describe argument %d of %s; try another device", i, k.Name)
 		}

@@ -103,12 +103,20 @@ func (q *Queue) Launch(k *Kernel, r Range, options ...Option) {
 // Write copies host to b at offset. Unless it is Blocking, host must come
 // from a Host.
 func (q *Queue) Write(b *Buffer, offset int, host []byte, options ...Option) {
+	if b.extent[0] != 0 {
+		q.context.check("clEnqueueWriteImage", q.enqueue(wholeImage(opWriteImage, b, host), options))
+		return
+	}
 	q.context.check("clEnqueueWriteBuffer", q.enqueue(transfer(opWrite, b, offset, host), options))
 }
 
 // Read copies from b at offset to host. Unless it is Blocking, host must come
 // from a Host.
 func (q *Queue) Read(b *Buffer, offset int, host []byte, options ...Option) {
+	if b.extent[0] != 0 {
+		q.context.checkWait("clEnqueueReadImage", q.enqueue(wholeImage(opReadImage, b, host), options))
+		return
+	}
 	q.context.checkWait("clEnqueueReadBuffer", q.enqueue(transfer(opRead, b, offset, host), options))
 }
 
@@ -169,6 +177,12 @@ func (q *Queue) Finish() {
 
 func transfer(op operation, b *Buffer, offset int, host []byte) command {
 	return command{op: op, target: b.object.id, offset: offset, size: len(host), host: unsafe.Pointer(unsafe.SliceData(host))}
+}
+
+func wholeImage(op operation, b *Buffer, host []byte) command {
+	c := transfer(op, b, 0, host)
+	c.shape = Items(b.extent[0], b.extent[1], max(1, b.extent[2]))
+	return c
 }
 
 func (q *Queue) enqueue(cmd command, options []Option) error {

@@ -151,6 +151,8 @@ func (r *Run) supervise(ctx context.Context) {
 		err = r.explain(failure)
 	case errors.Is(err, context.Canceled) && r.stopped.Load():
 		err = nil
+	case r.Status().Misused:
+		err = workloads.Misuse(err)
 	}
 	err = errors.Join(err, closeErr)
 	r.update(func(s *Status) {
