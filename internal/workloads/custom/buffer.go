@@ -25,6 +25,7 @@ type buffer struct {
 	name    string
 	element dataType
 	bytes   int    // 0 until it is given or assumed
+	spare   int    // bytes that follow an assumed size
 	fill    string // random, zero, index or a number
 	file    string
 	pinned  bool
@@ -125,6 +126,9 @@ func (b *buffer) setSize(text string) error {
 
 func product(extent [3]int) int { return max(extent[0], 1) * max(extent[1], 1) * max(extent[2], 1) }
 
+// allocated is the size on the device and on the host.
+func (b *buffer) allocated() int { return b.bytes + b.spare }
+
 func (b *buffer) elements() int { return b.bytes / b.element.size() }
 
 // sizeFile takes the size from the file, unless a larger one was given.
@@ -145,7 +149,7 @@ func (b *buffer) sizeFile(files watched) error {
 		return fmt.Errorf("%s is a compressed picture, which only an image2d_t can take; a buffer needs raw binary", b.file)
 	case b.bytes != 0 && size > b.bytes:
 		return fmt.Errorf("%s holds %s bytes, more than the buffer's %s", b.file, units.Count(size), units.Count(b.bytes))
-	case b.bytes == 0 && b.element.kind != opaque && size%b.element.size() != 0:
+	case b.bytes == 0 && !b.element.unsized && size%b.element.size() != 0:
 		return fmt.Errorf("%s holds %s bytes, which is no whole number of %s; it must be raw binary", b.file, units.Count(size), b.element.name)
 	}
 	b.bytes = max(b.bytes, size)
@@ -179,7 +183,7 @@ func (b *buffer) contents() string {
 	return "random from 0 to 1"
 }
 
-// generate writes the first contents into zeroed memory.
+// generate writes the first contents into zeroed memory of the buffer's size.
 func (b *buffer) generate(memory []byte, random *rand.Rand) error {
 	t := b.element
 	var value func(lane int) float64

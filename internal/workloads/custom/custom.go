@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"clscope/internal/workloads"
@@ -31,7 +32,7 @@ func hasExtension(name, extension string) bool {
 
 // Workload checks as much of the spec as can be checked without a driver.
 func Workload(spec Spec) (workloads.Workload, error) {
-	p := &planner{spec: spec, files: watched{}}
+	p := &planner{spec: spec, files: watched{}, programs: map[[2]string]*opencl.Program{}, sizes: map[*opencl.Program]map[string]int{}}
 	if _, err := p.read(); err != nil {
 		return workloads.Workload{}, err
 	}
@@ -59,6 +60,8 @@ type planner struct {
 	// programs are by options and source, and outlive jobs, so that changing a
 	// knob compiles nothing.
 	programs map[[2]string]*opencl.Program
+	// sizes are the answers of sizeof, which last as long as their program.
+	sizes map[*opencl.Program]map[string]int
 }
 
 // input is everything that the files and flags say.
@@ -108,24 +111,44 @@ func (p *planner) build(e *workloads.Env, in input) (*opencl.Program, error) {
 	key := [2]string{in.options, in.source.text}
 	if p.programs[key] == nil {
 		program, err := e.Build(in.source.text, strings.TrimSpace("-cl-kernel-arg-info "+in.options))
-		var failed *opencl.BuildError
-		if errors.As(err, &failed) {
-			if failed.Log = in.source.relocate(failed.Log); in.options != "" {
-				return nil, fmt.Errorf("%s with options %q: %w", in.source.path, in.options, failed)
-			}
-		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", in.source.path, err)
+			return nil, in.explain(err)
 		}
-		if p.programs == nil {
-			p.programs = map[[2]string]*opencl.Program{}
-		}
-		p.programs[key] = program
+		p.programs[key], p.sizes[program] = program, map[string]int{}
 	}
 	if log := p.programs[key].Log; strings.Contains(log, "warning") {
 		e.Notes = append(e.Notes, "the compiler warns:\n"+in.source.relocate(log))
 	}
 	return p.programs[key], nil
+}
+
+// explain puts a failed build in the user's terms.
+func (in input) explain(err error) error {
+	const invalidOptions = opencl.Code(-43)
+	what := in.source.path
+	if in.options != "" {
+		what += fmt.Sprintf(" with options %q", in.options)
+	}
+	if failed, ok := errors.AsType[*opencl.BuildError](err); ok {
+		failed.Log = in.source.relocate(failed.Log)
+		err = fmt.Errorf("%w%s", failed, adviceFor(failed.Log, in.options))
+	}
+	if err = fmt.Errorf("%s: %w", what, err); errors.Is(err, invalidOptions) {
+		return workloads.Misuse(err)
+	}
+	return err
+}
+
+// sizeof has 0 for a type whose size the compiler would not give.
+func (p *planner) sizeof(e *workloads.Env, in input, program *opencl.Program, types []string) map[string]int {
+	known := p.sizes[program]
+	if slices.ContainsFunc(types, func(t string) bool { _, asked := known[t]; return !asked }) {
+		sizes := probeSizes(e.Context, in, types)
+		for _, t := range types {
+			known[t] = sizes[t]
+		}
+	}
+	return known
 }
 
 // keepOnly releases every other program, once no job can be using it.
@@ -134,6 +157,7 @@ func (p *planner) keepOnly(kept *opencl.Program) {
 		if program != kept {
 			program.Release()
 			delete(p.programs, key)
+			delete(p.sizes, program)
 		}
 	}
 }

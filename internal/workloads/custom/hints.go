@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ type hints struct {
 	code      string // the whole source, without comments
 	signature string // the kernel's parameters, if it was found
 	body      string // the kernel's own part of it
+	variables []variable
 }
 
 func hintsFor(code, kernel string) hints {
@@ -26,7 +28,18 @@ func hintsFor(code, kernel string) hints {
 		_, head, _ := strings.Cut(code[at[0]:at[1]], "(")
 		h.signature, h.body = enclosed(head, '(', ')'), enclosed(code[at[1]:], '{', '}')
 	}
+	h.variables = variablesOf(h.body)
 	return h
+}
+
+var defineOption = regexp.MustCompile(`(?:^|\s)-D\s*(\w+)=(\S+)`)
+
+// defines spells the -D options as source, for the hints to read.
+func defines(options string) (code string) {
+	for _, m := range defineOption.FindAllStringSubmatch(options, -1) {
+		code += "#define " + m[1] + " " + m[2] + "\n"
+	}
+	return code
 }
 
 // enclosed returns text up to the bracket that closes one opened before it.
@@ -62,6 +75,9 @@ func (h hints) params() (params []opencl.Param) {
 			case bare == "const":
 				p.Const = p.Const || !strings.HasSuffix(p.Type, "*")
 			case bare != "restrict" && bare != "volatile" && bare != "private":
+				if p.Type != "" && word != "*" {
+					p.Type += " "
+				}
 				p.Type += word
 			}
 		}
@@ -86,13 +102,6 @@ func (h hints) dims() int {
 	return dims
 }
 
-// loopsOver reports whether every work-item counts up to the named argument,
-// which makes the time grow faster than the launch.
-func (h hints) loopsOver(name string) bool {
-	loop := regexp.MustCompile(`for\s*\([^;]*;[^;]*<=?\s*` + regexp.QuoteMeta(name) + `\s*;`)
-	return loop.MatchString(h.body) && !strings.Contains(h.body, "get_global_size")
-}
-
 // indices are the expressions that index the named pointer.
 func (h hints) indices(name string) string {
 	var all []string
@@ -104,7 +113,7 @@ func (h hints) indices(name string) string {
 
 var (
 	factor       = regexp.MustCompile(`(\w*)\s*\*\s*(\w*)`)
-	vectorAccess = regexp.MustCompile(`\bv(?:load|store)(\d+)\s*\(([^;]*)`)
+	vectorAccess = regexp.MustCompile(`\bv(?:load|store)(?:a?_half)?(\d+)\w*\s*\(([^;]*)`)
 )
 
 // stride is how many elements of the named pointer a work-item seems to use:
@@ -119,13 +128,24 @@ func (h hints) stride(name string, scalars map[string]int) int {
 			}
 		}
 	}
-	mentions := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 	for _, m := range vectorAccess.FindAllStringSubmatch(h.body, -1) {
-		if mentions.MatchString(m[2]) {
+		if mentions(m[2], []string{name}) {
 			stride = max(stride, h.constant(m[1]))
 		}
 	}
 	return stride
+}
+
+var scaledOrShifted = regexp.MustCompile(`\*|\+\s*[0-9A-Z]|\b[0-9A-Z]\w*\s*\+`)
+
+// perItem is how many elements of the named __local pointer a work-item seems
+// to use. Constants in its indices suggest pairs, padding or a halo, for which
+// each side is doubled.
+func (h hints) perItem(name string) int {
+	if scaledOrShifted.MatchString(h.indices(name)) {
+		return 1 << h.dims()
+	}
+	return 1
 }
 
 // imageAccess is the ending of the functions that read or write the named
@@ -157,12 +177,27 @@ func (h hints) constant(word string) int {
 
 var (
 	localArray = regexp.MustCompile(`\b_{0,2}local\s[\w\s]+((?:\[[^\]]+\]\s*)+)`)
+	groupMacro = regexp.MustCompile(`\b(BLOCK|TILE|(WORK_?)?GROUP|WG|LOCAL)_?(SIZE|DIM|WIDTH)\b`)
 	firstWord  = regexp.MustCompile(`\[[\s(]*(\w+)`)
 )
 
-// tile is the largest work-group that the kernel's first fixed __local array
-// seems to have room for, or zeros. A larger one would overrun it.
-func (h hints) tile(dims int) (group [3]int) {
+// tile is the largest work-group that the kernel seems to be written for, or
+// zeros, and what shows that. A larger one would overrun its __local memory.
+func (h hints) tile(dims int) (group [3]int, source string) {
+	if group = h.arrayTile(dims); group[0] != 0 {
+		return group, "its __local array"
+	}
+	if name := groupMacro.FindString(h.body); name != "" && strings.Contains(h.body, "get_local_id") {
+		for i := range dims {
+			group[i] = h.constant(name)
+		}
+		return group, name
+	}
+	return group, ""
+}
+
+// arrayTile is the shape of the kernel's first fixed __local array, or zeros.
+func (h hints) arrayTile(dims int) (group [3]int) {
 	array := localArray.FindStringSubmatch(h.body)
 	if array == nil {
 		return group
@@ -182,18 +217,38 @@ func (h hints) tile(dims int) (group [3]int) {
 	return group
 }
 
+func pointee(typeName string) string { return strings.TrimSpace(strings.TrimSuffix(typeName, "*")) }
+
 // dataType follows typedefs, since drivers give the name as it was declared.
-func (h hints) dataType(name string) dataType {
-	t := parseType(strings.TrimSpace(strings.TrimSuffix(name, "*")))
-	for range 4 {
-		defs := regexp.MustCompile(`typedef\s+([\w ]+?)\s+`+regexp.QuoteMeta(t.name)+`\s*;`).FindAllStringSubmatch(h.code, -1)
-		// Two definitions lie in branches of an #if that we cannot judge.
-		if t.kind != opaque || len(defs) != 1 {
-			break
-		}
-		t = parseType(defs[0][1])
+// size, unless it is 0, is the compiler's: it tells which branch of an #if counts.
+func (h hints) dataType(name string, size int) dataType {
+	candidates := h.meanings(pointee(name), 4)
+	if size > 0 {
+		candidates = slices.DeleteFunc(candidates, func(t dataType) bool { return t.unsized || t.size() != size })
 	}
-	return t
+	if candidates = slices.Compact(candidates); len(candidates) == 1 {
+		return candidates[0]
+	}
+	if size > 0 {
+		return dataType{name: pointee(name), bytes: size, lanes: 1}
+	}
+	return parseType(pointee(name))
+}
+
+// meanings are the types that a name may stand for.
+func (h hints) meanings(name string, depth int) (types []dataType) {
+	t := parseType(name)
+	if t.kind != opaque || depth == 0 {
+		return []dataType{t}
+	}
+	typedef := regexp.MustCompile(`typedef\s+(?:([\w ]+?)\s+|enum\b[^;]*?\}\s*)` + regexp.QuoteMeta(name) + `\s*;`)
+	for _, m := range typedef.FindAllStringSubmatch(h.code, 4) {
+		types = append(types, h.meanings(cmp.Or(m[1], "int"), depth-1)...)
+	}
+	if types == nil {
+		return []dataType{t}
+	}
+	return types
 }
 
 // role is what an integer argument's name says that it is.
@@ -203,21 +258,23 @@ const (
 	sideX role = iota // the first three index an extent
 	sideY
 	sideZ
-	total  // all work-items
-	order  // n: all work-items in one dimension, and a side in more
-	offset // starts at 0
-	window // the side of a filter or a tile, which is small
+	total   // all work-items
+	order   // n: all work-items in one dimension, and a side in more
+	offset  // starts at 0
+	window  // the side of a filter or a tile, which is small
+	repeats // how often to do something
 	other
 )
 
 var roleNames = [...]*regexp.Regexp{
-	sideX:  regexp.MustCompile(`^(w|nx|(size|dim)x|x(size|dim)|ld[a-c]|.*(width|cols|columns|pitch|stride).?)$`),
-	sideY:  regexp.MustCompile(`^(h|ny|(size|dim)y|y(size|dim)|.*(height|rows).?)$`),
-	sideZ:  regexp.MustCompile(`^(d|nz|(size|dim)z|z(size|dim)|depth|slices)$`),
-	total:  regexp.MustCompile(`^(n|num)?(count|len|length|total|elements|elems|items|pixels|points|bodies|particles)$`),
-	order:  regexp.MustCompile(`^([mnk](dim|size)?|num|size|dim|order)$`),
-	offset: regexp.MustCompile(`offset|^(first|start|begin|base)$`),
-	window: regexp.MustCompile(`^(filter|kernel|mask|window|tile|block|group|local)(width|height|size|dim|rows|cols|w|h)$`),
+	sideX:   regexp.MustCompile(`^((ui)?w[a-c]?|nx|(size|dim)x|x(size|dim)|ld[a-c]|.*(width|cols|columns|pitch|stride).?)$`),
+	sideY:   regexp.MustCompile(`^((ui)?h[a-c]?|ny|(size|dim)y|y(size|dim)|.*(height|rows).?)$`),
+	sideZ:   regexp.MustCompile(`^(d|nz|(size|dim)z|z(size|dim)|depth|slices)$`),
+	total:   regexp.MustCompile(`^(n|num)?(count|len|length|total|elements|elems|items|pixels|points|bodies|particles)$`),
+	order:   regexp.MustCompile(`^([mnk](dim|size)?|num|size|dim|order)$`),
+	offset:  regexp.MustCompile(`offset|^(first|start|begin|base)$`),
+	repeats: regexp.MustCompile(`^(n|num|max)?(iter|iters|iterations|steps|rounds|repeats)$`),
+	window:  regexp.MustCompile(`^(filter|kernel|mask|window|tile|block|group|local)(width|height|size|dim|rows|cols|w|h)$`),
 }
 
 func roleOf(name string) role {

@@ -12,7 +12,7 @@ func TestParamsFromSource(t *testing.T) {
 	want := []opencl.Param{
 		{Name: "a", Type: "float4*", Space: opencl.GlobalSpace, Const: true},
 		{Name: "b", Type: "int*", Space: opencl.LocalSpace},
-		{Name: "n", Type: "unsignedint", Space: opencl.PrivateSpace},
+		{Name: "n", Type: "unsigned int", Space: opencl.PrivateSpace},
 	}
 	if got := hintsFor(code, "k").params(); !slices.Equal(got, want) || parseType(got[2].Type).kind != unsigned {
 		t.Errorf("got %+v", got)

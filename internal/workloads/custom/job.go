@@ -36,7 +36,7 @@ type job struct {
 func (j *job) Memory() []int {
 	sizes := make([]int, len(j.buffers))
 	for i, b := range j.buffers {
-		sizes[i] = b.bytes
+		sizes[i] = b.allocated()
 	}
 	return sizes
 }
@@ -66,7 +66,7 @@ func (j *job) Setup() {
 		if b.image != nil {
 			b.device = e.NewImage(b.image.flags(), b.image.format.PixelFormat, b.image.extent, b.bytes)
 		} else {
-			b.device = e.NewBuffer(opencl.ReadWrite, b.bytes)
+			b.device = e.NewBuffer(opencl.ReadWrite, b.allocated())
 		}
 		b.initial = j.host(b)
 		if slices.ContainsFunc(steps, func(s step) bool { return s.kind == readStep && j.named[s.Read] == b }) {
@@ -75,7 +75,10 @@ func (j *job) Setup() {
 		if e.Err() != nil {
 			return
 		}
-		e.Fail(b.generate(b.initial, random))
+		e.Fail(b.generate(b.initial[:b.bytes], random))
+		for filled := b.bytes; filled < len(b.initial); {
+			filled += copy(b.initial[filled:], b.initial[:filled])
+		}
 	}
 	j.restore(j.buffers)
 	for _, l := range j.launches {
@@ -87,9 +90,9 @@ func (j *job) Setup() {
 
 func (j *job) host(b *buffer) []byte {
 	if b.pinned {
-		return j.queues[0].NewPinned(b.bytes).Bytes
+		return j.queues[0].NewPinned(b.allocated()).Bytes
 	}
-	return j.env.NewHost(b.bytes).Bytes
+	return j.env.NewHost(b.allocated()).Bytes
 }
 
 // restore gives buffers their first contents.

@@ -3,13 +3,11 @@ package custom
 import (
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"clscope/internal/units"
 	"clscope/internal/workloads/opencl"
 )
 
@@ -42,6 +40,7 @@ type param struct {
 	value    []byte           // for anything else; likewise
 	number   int              // the value again, if it is an integer
 	guessed  bool             // number was assumed
+	perItem  int              // elements of a __local pointer whose size was not given
 }
 
 // scope is where the names and paths in an argument's value are looked up.
@@ -74,7 +73,8 @@ func (p *param) share(b *buffer) error {
 	return nil
 }
 
-func newLaunch(kernel *opencl.Kernel, c *opencl.Context, code string) (*launch, error) {
+// newLaunch calls sizeof only if the kernel has types of unknown size.
+func newLaunch(kernel *opencl.Kernel, c *opencl.Context, code string, sizeof func(types []string) map[string]int) (*launch, error) {
 	l := &launch{kernel: kernel, context: c, device: c.Device, group: kernel.GroupInfo(), hints: hintsFor(code, kernel.Name)}
 	declared, err := kernel.Params()
 	if err != nil {
@@ -83,8 +83,20 @@ func newLaunch(kernel *opencl.Kernel, c *opencl.Context, code string) (*launch, 
 		}
 		l.assume("arguments", "read from the source, since the driver does not describe them")
 	}
+	var unknown []string
 	for _, d := range declared {
-		p := &param{Param: d, dataType: l.hints.dataType(d.Type), role: other}
+		t := l.hints.dataType(d.Type, 0)
+		if made := strings.HasSuffix(d.Type, "*") || d.Space == opencl.PrivateSpace; made && t.unsized &&
+			!slices.Contains([]string{"void", samplerType, "queue_t"}, t.name) && !slices.Contains(unknown, pointee(d.Type)) {
+			unknown = append(unknown, pointee(d.Type))
+		}
+	}
+	var sizes map[string]int
+	if unknown != nil {
+		sizes = sizeof(unknown)
+	}
+	for _, d := range declared {
+		p := &param{Param: d, dataType: l.hints.dataType(d.Type, sizes[pointee(d.Type)]), role: other}
 		switch {
 		case strings.HasSuffix(d.Type, "*") || imageDims(d.Type) > 0:
 			p.buffer = p.newBuffer()
@@ -97,7 +109,27 @@ func newLaunch(kernel *opencl.Kernel, c *opencl.Context, code string) (*launch, 
 		}
 		l.params = append(l.params, p)
 	}
+	l.findSides()
 	return l, nil
+}
+
+// findSides lets the kernel's use of an argument tell that it is a size, where
+// no name does.
+func (l *launch) findSides() {
+	dims := l.hints.dims()
+	if l.takes(order) || l.takes(total) || dims == 1 && l.guarded() {
+		return
+	}
+	for dim := range dims {
+		for _, p := range l.params {
+			if p.role == other && p.buffer == nil && p.dataType.integer() && !l.takes(role(dim)) && l.hints.bounds(p.Name, dim) {
+				if p.role = role(dim); dims == 1 {
+					p.role = total
+				}
+				break
+			}
+		}
+	}
 }
 
 func (l *launch) assume(what, format string, values ...any) {
@@ -149,126 +181,19 @@ func (p *param) give(text string, in scope) (err error) {
 		if err != nil {
 			return err
 		}
-		if size == 0 || size > maxValueBytes || p.dataType.kind != opaque && size != p.dataType.size() {
-			return fmt.Errorf("%s holds %d bytes, which is not one %s", file, size, p.Type)
+		if size == 0 || size > maxValueBytes || !p.dataType.unsized && size != p.dataType.size() {
+			return fmt.Errorf("%s holds %d bytes, which is not one %s", file, size, p.dataType)
 		}
 		p.value, err = os.ReadFile(in.resolve(file))
+		return err
+	}
+	if p.dataType.kind == opaque {
+		p.value, err = p.dataType.parseFields(text)
 		return err
 	}
 	p.value, err = p.dataType.parse(text)
 	p.number, _ = strconv.Atoi(text)
 	return err
-}
-
-// complete assumes every argument that was not given. The shape must be chosen.
-func (l *launch) complete() error {
-	scalars := map[string]int{}
-	for _, p := range l.params {
-		if p.Type == samplerType {
-			if p.sampling == nil {
-				p.sampling = new(usualSampling())
-				l.assume(p.Name, "a sampler that takes the nearest pixel, clamps to the edge and is not normalized")
-			}
-		} else if p.buffer == nil && p.value == nil {
-			if p.dataType.kind == opaque {
-				return fmt.Errorf("argument %s is a %s, which cannot be guessed; give its bytes with --arg %s=@FILE", p.Name, p.Type, p.Name)
-			}
-			p.number, p.guessed = l.assumeNumber(p), true
-			p.value, _ = p.dataType.parse(strconv.Itoa(p.number))
-			l.assume(p.Name, "%s %d", p.Type, p.number)
-		}
-		scalars[p.Name] = p.number
-	}
-	for _, p := range l.params {
-		switch b := p.buffer; {
-		case b == nil:
-		case b.image != nil:
-			if err := l.completeImage(p); err != nil {
-				return fmt.Errorf("argument %s: %w", p.Name, err)
-			}
-		case p.Space == opencl.LocalSpace && b.bytes == 0:
-			l.assume(p.Name, "a __local %s for each work-item of a group", b.element.name)
-		case p.Space == opencl.LocalSpace:
-			if uint64(b.bytes) > l.device.LocalBytes {
-				return fmt.Errorf("argument %s is %s, and %s has %s of local memory", p.Name, units.Bytes(uint64(b.bytes)), l.device.Name, units.Bytes(l.device.LocalBytes))
-			}
-		case b.bytes == 0:
-			l.assumeSize(p, scalars)
-			l.assume(p.Name, "%s (%s), %s", b.describeElements(), units.Bytes(uint64(b.bytes)), b.contents())
-		case b.fill == "" && b.file == "" && b.name == p.Name:
-			l.assume(p.Name, "%s", b.contents())
-		}
-	}
-	return nil
-}
-
-func (b *buffer) describeElements() string {
-	if b.element.kind == opaque {
-		return fmt.Sprintf("%s × %s of at most %d bytes", units.Count(b.elements()), b.element.name, opaqueBytes)
-	}
-	return units.Count(b.elements()) + " × " + b.element.name
-}
-
-func (l *launch) assumeNumber(p *param) int {
-	items, dims := product(l.problem), l.shape.Dims()
-	n := 1
-	switch {
-	case p.role == offset:
-		n = 0
-	case p.role == window:
-		n = 3
-	case p.role == other:
-	case p.role == total || p.role == order && dims == 1:
-		n = items
-	case p.role == order:
-		n = slices.Min(l.problem[:dims])
-	case dims > 1:
-		n = max(1, l.problem[p.role])
-	case p.role == sideZ || strings.Contains(strings.ToLower(p.Name), "stride"):
-	case l.loops() || !l.takes(sideX) || !l.takes(sideY):
-		n = items
-	default: // A flat launch over an image.
-		n = int(math.Sqrt(float64(items)))
-	}
-	return min(n, 1<<min(8*p.dataType.bytes-1, 62)-1)
-}
-
-func (l *launch) takes(r role) bool {
-	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role == r })
-}
-
-// guessed reports whether an argument in this role was assumed.
-func (l *launch) guessed(r role) bool {
-	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role == r && p.guessed })
-}
-
-func (l *launch) assumeSize(p *param, scalars map[string]int) {
-	items, area := product(l.shape.Global), [3]int{}
-	for _, q := range l.params {
-		switch {
-		case q.role <= sideZ:
-			area[q.role] = max(area[q.role], q.number)
-		case q.role == total || q.role == order && l.shape.Dims() == 1:
-			items = max(items, q.number)
-		case q.role == order:
-			area[0], area[1] = max(area[0], q.number), max(area[1], q.number)
-		}
-		// Sizes that the launch already covers are no stride.
-		if q.role <= order && (l.shape.Dims() > 1 || !l.loops()) {
-			delete(scalars, q.Name)
-		}
-	}
-	covered := float64(max(area[0], 1)) * float64(max(area[1], 1)) * float64(max(area[2], 1))
-	stride := float64(l.hints.stride(p.Name, scalars))
-	if !l.loops() || l.shape.Dims() > 1 {
-		covered *= stride
-	}
-	size := max(float64(items)*stride, covered) * float64(p.dataType.size())
-	if p.Space == opencl.ConstantSpace && l.device.MaxConstantBytes > 0 {
-		// Drivers share the limit among a kernel's __constant arguments.
-		size = min(size, float64(min(l.device.MaxConstantBytes, 64<<10)/4))
-	}
-	p.buffer.bytes = int(min(size, maxBufferBytes))
 }
 
 // bind sets the kernel's arguments for groups of this size.
@@ -283,10 +208,26 @@ func (l *launch) bind(local [3]int) {
 			l.kernel.SetArg(i, p.buffer.device)
 		case p.buffer.bytes > 0:
 			l.kernel.SetArg(i, opencl.Local(p.buffer.bytes))
-		case local[0] == 0:
-			l.kernel.SetArg(i, opencl.Local(l.group.Max*p.dataType.size()))
 		default:
-			l.kernel.SetArg(i, opencl.Local(product(local)*p.dataType.size()))
+			l.kernel.SetArg(i, opencl.Local(l.localBytes(p, local)))
 		}
 	}
+}
+
+// localBytes sizes a __local pointer for groups of this size.
+func (l *launch) localBytes(p *param, local [3]int) int {
+	if local[0] == 0 {
+		return l.group.Max * p.perItem * p.dataType.size()
+	}
+	return product(local) * p.perItem * p.dataType.size()
+}
+
+// guessedLocalBytes is what a work-item takes in __local pointers of no given size.
+func (l *launch) guessedLocalBytes() (bytes int) {
+	for _, p := range l.params {
+		if p.Space == opencl.LocalSpace && p.buffer.bytes == 0 {
+			bytes += l.hints.perItem(p.Name) * p.dataType.size()
+		}
+	}
+	return bytes
 }

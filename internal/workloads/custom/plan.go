@@ -127,7 +127,7 @@ func (j *job) chooseKernel(wanted string, s *source) (string, error) {
 	slices.SortStableFunc(names, func(a, b string) int { return place(a) - place(b) })
 	switch {
 	case len(names) == 0:
-		return "", fmt.Errorf("%s defines no __kernel function", s.path)
+		return "", fmt.Errorf("%s defines no __kernel function; if one is inside an #if, pass its macro with --build-options -DNAME", s.path)
 	case slices.Contains(names, wanted):
 		return wanted, nil
 	case wanted != "":
@@ -142,7 +142,8 @@ func (j *job) chooseKernel(wanted string, s *source) (string, error) {
 }
 
 func (j *job) planLaunch(s step, in input, focus bool) (*launch, error) {
-	l, err := newLaunch(j.program.Kernel(s.Kernel), j.env.Context, in.source.code)
+	l, err := newLaunch(j.program.Kernel(s.Kernel), j.env.Context, defines(in.options)+in.source.code,
+		func(types []string) map[string]int { return j.planner.sizeof(j.env, in, j.program, types) })
 	if err != nil {
 		return nil, errors.Join(err, j.env.Recover())
 	}

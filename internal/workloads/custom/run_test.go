@@ -45,7 +45,7 @@ type spy struct {
 
 func (s spy) Verify(done int) error {
 	for _, b := range s.buffers {
-		s.contents[b.name] = make([]byte, b.bytes)
+		s.contents[b.name] = make([]byte, b.allocated())
 		s.queues[0].Read(b.device, 0, s.contents[b.name], opencl.Blocking())
 	}
 	return s.job.Verify(done)
@@ -106,8 +106,9 @@ func TestArgumentsReachTheKernel(t *testing.T) {
 	o := run(t, Spec{Path: path, Args: []string{
 		"file=@" + filepath.Join(filepath.Dir(path), "a, b.bin"), "index=index", "pairs=1KiB, fill:0.5", "v=1,2,100f", "big=0x10000000000",
 	}}, nil, nil)
-	if got, want := opencl.View[float32](o.contents["out"]), []float32{114.5, 125.5, 136.5}; o.err != nil || !slices.Equal(got, want) {
-		t.Fatalf("got %v, want %v; error %v", got, want, o.err)
+	o.wantNotes(t, "out: 3 × float")
+	if got, want := opencl.View[float32](o.contents["out"])[:3], []float32{114.5, 125.5, 136.5}; !slices.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
 	}
 	if o.Verified != nil {
 		t.Error("a kernel with no reference has a verdict")
@@ -126,7 +127,7 @@ func TestAssumptions(t *testing.T) {
 		{"#define T 8\nkernel void k(global int *p, int N) { local int t[T + 2][T + 2]; p[get_global_id(1) * N + get_global_id(0)] = 1; }",
 			nil, []string{"local: 8x8", "N: int 512"}},
 		{"typedef struct { int a; } S; kernel void other(global int *p) {}\n__attribute__((reqd_work_group_size(4,1,1))) kernel void k(global S *s, int offset, int filter_width) { s[get_global_id(0)].a = 1; }",
-			[]string{"s=2KiB"}, []string{"kernel: k, of other, k", "local: 4, which", "offset: int 0", "filter_width: int 3", "global: 8"}},
+			[]string{"s=2KiB"}, []string{"kernel: k, of other, k", "local: 4, which", "offset: int 0", "filter_width: int 3", "global: 512, to fit s"}},
 	} {
 		run(t, Spec{Path: folder(t, "k.cl", c.source), Args: c.args}, nil, nil).wantNotes(t, c.want...)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"clscope/internal/units"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/opencl"
 )
@@ -14,17 +15,26 @@ import (
 func (l *launch) chooseShape(global, local [3]int) error {
 	dims := l.hints.dims()
 	if global[0] != 0 {
-		dims = opencl.Range{Global: global}.Dims()
+		asked := opencl.Range{Global: global}.Dims()
+		if asked != dims {
+			l.assume("global", "%s is %d-D, as asked, though the kernel seems to be %d-D", workloads.FormatExtent(global), asked, dims)
+		}
+		dims = asked
 	}
-	l.tile = l.hints.tile(dims)
+	var source string
+	l.tile, source = l.hints.tile(dims)
 	switch {
 	case local[0] != 0:
 	case l.group.Required[0] != 0:
 		copy(local[:dims], l.group.Required[:])
 		l.assume("local", "%s, which the kernel requires", workloads.FormatExtent(local))
-	case l.tile[0] != 0 && product(l.tile) <= l.group.Max && (global[0] == 0 || divides(l.tile, global)):
+	case l.tile[0] != 0 && (l.hints.placesGroupsBy(l.tile[0]) || product(l.tile) <= l.largestGroup() && (global[0] == 0 || divides(l.tile, global))):
 		local = l.tile
-		l.assume("local", "%s, to match its __local array", workloads.FormatExtent(local))
+		l.assume("local", "%s, to match %s", workloads.FormatExtent(local), source)
+	case l.group.Max > l.largestGroup() && l.largestGroup() > 0:
+		// The driver might choose more work-items than there is room for.
+		local = l.fittingGroup(dims, global)
+		l.assume("local", "%s, to fit in local memory", workloads.FormatExtent(local))
 	default:
 		l.assume("local", "chosen by the driver")
 	}
@@ -48,6 +58,27 @@ func (l *launch) chooseShape(global, local [3]int) error {
 	}
 	l.shape = opencl.Range{Global: global, Local: local}
 	return l.checkLocal(local)
+}
+
+// largestGroup is the most work-items that the kernel and its __local pointers allow.
+func (l *launch) largestGroup() int {
+	if each := l.guessedLocalBytes(); each > 0 && l.device.LocalBytes > l.group.LocalBytes {
+		return min(l.group.Max, int(l.device.LocalBytes-l.group.LocalBytes)/each)
+	}
+	return l.group.Max
+}
+
+// fittingGroup is a modest group that divides global, if that is known.
+func (l *launch) fittingGroup(dims int, global [3]int) (local [3]int) {
+	for i := range dims {
+		local[i] = 1
+	}
+	for i := 0; i < 8 && 2*product(local) <= l.largestGroup(); i++ {
+		if d := i % dims; global[d]%(2*local[d]) == 0 {
+			local[d] *= 2
+		}
+	}
+	return local
 }
 
 // guarded reports whether the kernel is told the size of its problem, so that
@@ -108,10 +139,17 @@ func (l *launch) assumeGlobal(dims int) (global [3]int, why string) {
 }
 
 func (l *launch) loops() bool {
-	return slices.ContainsFunc(l.params, func(p *param) bool { return p.role <= order && l.hints.loopsOver(p.Name) })
+	var sizes []string
+	for _, p := range l.params {
+		if p.role <= order {
+			sizes = append(sizes, p.Name)
+		}
+	}
+	return l.hints.loopsOver(sizes)
 }
 
-// defaultSide fills the device without making a simple kernel last long.
+// defaultSide fills the device without making a simple kernel last long, or
+// buffers of large structs huge.
 func (l *launch) defaultSide(dims int) int {
 	sides, looping := [3]int{1 << 22, 2048, 128}, [3]int{1 << 13, 1024, 64}
 	switch l.device.Type {
@@ -120,10 +158,20 @@ func (l *launch) defaultSide(dims int) int {
 	case "cpu":
 		sides, looping = [3]int{1 << 20, 512, 64}, [3]int{1 << 11, 256, 32}
 	}
+	side, element := sides[dims-1], 1
 	if l.loops() {
-		return looping[dims-1]
+		side = looping[dims-1]
 	}
-	return sides[dims-1]
+	for _, p := range l.params {
+		if p.buffer != nil && p.buffer.image == nil && p.Space == opencl.GlobalSpace {
+			element = max(element, p.dataType.size())
+		}
+	}
+	const largestBuffer = 64 << 20
+	for side > 1 && math.Pow(float64(side), float64(dims))*float64(element) > largestBuffer {
+		side /= 2
+	}
+	return side
 }
 
 func divides(local, global [3]int) bool {
@@ -148,6 +196,9 @@ func (l *launch) checkLocal(local [3]int) error {
 		return fmt.Errorf("local %s does not divide global %s; change one of them", name, workloads.FormatExtent(global))
 	case l.group.Max > 0 && product(local) > l.group.Max:
 		return fmt.Errorf("local %s is %d work-items, and %s allows this kernel %d", name, product(local), l.device.Name, l.group.Max)
+	case l.group.Max > 0 && product(local) > l.largestGroup():
+		return fmt.Errorf("local %s needs more than the %s of local memory that %s has; choose a smaller one, or size the __local pointers with --arg",
+			name, units.Bytes(l.device.LocalBytes), l.device.Name)
 	}
 	for i, side := range local {
 		if limit := l.device.MaxGroupSizes[i]; limit > 0 && side > limit {

@@ -115,16 +115,16 @@ func (j *job) time(t *trial) {
 // candidates are the sizes to try, by number of work-items. The driver's own
 // choice, all zeros, comes first unless it could overrun a __local array.
 func (l *launch) candidates() [][3]int {
-	if l.group.Required[0] != 0 {
+	if l.group.Required[0] != 0 || l.shape.Local[0] != 0 && l.hints.placesGroupsBy(l.shape.Local[0]) {
 		return [][3]int{l.shape.Local}
 	}
-	dims, limit := l.shape.Dims(), max(1, min(l.group.Max, maxGroup))
+	dims, limit := l.shape.Dims(), max(1, min(l.largestGroup(), maxGroup))
 	for _, p := range l.params {
 		if p.Space == opencl.LocalSpace && p.buffer.bytes > 0 {
 			limit = max(1, min(limit, p.buffer.elements()))
 		}
 	}
-	bounded := l.tile[0] != 0 || limit < min(l.group.Max, maxGroup)
+	bounded := l.tile[0] != 0 || limit < min(l.group.Max, maxGroup) || l.largestGroup() < l.group.Max
 	all := [][3]int{{}}
 	for d := range dims {
 		var longer [][3]int

@@ -24,20 +24,34 @@ type dataType struct {
 	kind  numberKind
 	bytes int // of one lane
 	lanes int // as stored: a 3-vector has 4
+	// unsized is set for an opaque type whose bytes are only a guess.
+	unsized bool
 }
 
-// opaqueBytes is assumed for a type that the driver gives only the name of.
-const opaqueBytes = 256
+func (t dataType) String() string {
+	if t.unsized {
+		return t.name
+	}
+	return fmt.Sprintf("%s of %d bytes", t.name, t.size())
+}
+
+// Assumed for a type whose size the compiler does not give, and for void.
+const opaqueBytes, voidBytes = 256, 16
 
 var typeName = regexp.MustCompile(`^(u|unsigned ?)?(char|short|int|long|half|float|double)(2|3|4|8|16)?$`)
 
 func parseType(name string) dataType {
-	if name == "unsigned" {
+	switch {
+	case name == "void":
+		return dataType{name: name, bytes: voidBytes, lanes: 1, unsized: true}
+	case name == "unsigned":
 		name = "uint"
+	case strings.HasPrefix(name, "enum "):
+		name = "int"
 	}
-	m := typeName.FindStringSubmatch(name)
+	m := typeName.FindStringSubmatch(strings.TrimPrefix(name, "atomic_"))
 	if m == nil {
-		return dataType{name: name, bytes: opaqueBytes, lanes: 1}
+		return dataType{name: name, bytes: opaqueBytes, lanes: 1, unsized: true}
 	}
 	t := dataType{name: name, kind: signed, lanes: 1}
 	t.bytes = map[string]int{"char": 1, "short": 2, "half": 2, "int": 4, "float": 4, "long": 8, "double": 8}[m[2]]
@@ -109,6 +123,40 @@ func (t dataType) parse(text string) ([]byte, error) {
 		if !t.parseLane(value[i*t.bytes:], strings.TrimSpace(parts[i%len(parts)])) {
 			return nil, fmt.Errorf("%q is not a value of type %s", text, t.name)
 		}
+	}
+	return value, nil
+}
+
+var field = regexp.MustCompile(`(?:^|,)\s*([a-zA-Z][\w ]*):`)
+
+// parseFields reads a struct as TYPE:VALUE for each field, and lays it out as
+// OpenCL C does, with every field aligned to its own size.
+func (t dataType) parseFields(text string) ([]byte, error) {
+	heads := field.FindAllStringSubmatchIndex(text, -1)
+	if heads == nil || heads[0][0] != 0 {
+		return nil, fmt.Errorf("a %s takes its fields in order, as in float:0.5,int:10, or its bytes as @FILE", t.name)
+	}
+	var value []byte
+	alignment := 1
+	pad := func(to int) { value = append(value, make([]byte, (to-len(value)%to)%to)...) }
+	for i, head := range heads {
+		end := len(text)
+		if i+1 < len(heads) {
+			end = heads[i+1][0]
+		}
+		fieldType := parseType(strings.TrimSpace(text[head[2]:head[3]]))
+		if fieldType.kind == opaque {
+			return nil, fmt.Errorf("%q is not a scalar or vector type such as int or float4", fieldType.name)
+		}
+		bytes, err := fieldType.parse(text[head[1]:end])
+		if err != nil {
+			return nil, err
+		}
+		pad(len(bytes))
+		value, alignment = append(value, bytes...), max(alignment, len(bytes))
+	}
+	if pad(alignment); !t.unsized && len(value) != t.size() {
+		return nil, fmt.Errorf("these fields make %d bytes, which is not one %s", len(value), t)
 	}
 	return value, nil
 }

@@ -46,7 +46,8 @@ func (r *Run) explain(f *child.Failure) error {
 	switch {
 	case f.Silence > 0:
 		text += fmt.Sprintf("\nif it is only slow, choose a smaller size or allow more time with %s=5m", TimeoutVariable)
-	case r.spec.Kernel != nil && s.Phase != workloads.Building && commands != nil:
+	case r.spec.Kernel != nil && s.Phase != workloads.Building && s.Phase != workloads.Starting:
+		// A write past a buffer may crash the driver only when that is freed.
 		text += "\nit likely ran outside a buffer; --arg and --global set the sizes"
 	}
 	if len(s.Notes) > 0 {
