@@ -16,8 +16,10 @@ func ParseExtent(text string) (extent [3]int, err error) {
 	parts := strings.Split(strings.NewReplacer("x", ",", "X", ",", "×", ",").Replace(text), ",")
 	items := 1
 	for i, part := range parts {
-		n, err := strconv.Atoi(strings.TrimSpace(part))
-		if err != nil || n < 1 || i >= len(extent) {
+		part = strings.TrimSpace(part)
+		n, err := strconv.Atoi(part)
+		// A leading zero is a thousands separator's doing: 1,024 is not 1x24.
+		if err != nil || n < 1 || part[0] == '0' || i >= len(extent) {
 			return [3]int{}, fmt.Errorf("%q is not one to three positive numbers, such as 1024 or 512x512", text)
 		}
 		if int64(n) > maxItems/int64(items) {

@@ -3,6 +3,7 @@ package workloads
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,9 +76,9 @@ func (k Knob) Allowed() string {
 	case Choice:
 		return strings.Join(k.Choices, ", ")
 	case Size:
-		return "a size from " + k.format(k.Min) + " up"
+		return "a size from " + k.format(k.Min) + " up, such as 64KiB or 1.5MB"
 	case Extent:
-		return "auto, or a size such as 64 or 16x16"
+		return "auto, or a size in plain digits, such as 1024 or 16x16"
 	}
 	return fmt.Sprintf("%d to %d", k.Min, k.Max)
 }
@@ -139,11 +140,24 @@ func (k Knob) Step(value string, direction int) string {
 
 func (k Knob) number(text string) (int64, bool) {
 	if k.Kind == Size {
-		n, err := humanize.ParseBytes(text)
-		return int64(n), err == nil && n <= math.MaxInt64
+		return ParseBytes(text)
 	}
 	n, err := strconv.ParseInt(strings.NewReplacer(",", "", "_", "").Replace(text), 10, 64)
-	return n, err == nil
+	return n, err == nil && !decimalComma(text)
+}
+
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+($|[^\d,][^,]*$)`)
+
+// decimalComma reports a comma that does not group thousands. Dropping it would
+// make 15 of 1,5.
+func decimalComma(text string) bool {
+	return strings.Contains(text, ",") && !thousands.MatchString(text)
+}
+
+// ParseBytes reads a size such as "4096", "64 KiB" or "1.5MB".
+func ParseBytes(text string) (int64, bool) {
+	n, err := humanize.ParseBytes(text)
+	return int64(n), err == nil && n <= math.MaxInt64 && !decimalComma(text)
 }
 
 // format is exact, unlike units.Bytes, since its text is parsed again.

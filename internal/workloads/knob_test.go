@@ -13,7 +13,7 @@ func TestParseSettings(t *testing.T) {
 	w, _ := Find("Pipeline")
 	for pair, want := range map[string]string{
 		"size=1.5MiB": "1536 KiB", "SIZE=64 kib": "64 KiB", "size=5000": "5000 B", "size=auto": "auto",
-		"pinned=False": "off", "pinned=yes": "on", "depth=4,096": "4096", "wait=Finish": "finish",
+		"pinned=False": "off", "pinned=yes": "on", "depth=4,096": "4096", "size=1,024 KiB": "1 MiB", "wait=Finish": "finish",
 	} {
 		s, err := w.ParseSettings([]string{pair})
 		name, _, _ := strings.Cut(strings.ToLower(pair), "=")
@@ -24,6 +24,7 @@ func TestParseSettings(t *testing.T) {
 	for pair, want := range map[string]string{
 		"dept=1": "it has depth, size", "depth": "as in depth=4", "depth=0": "1 to 16384", "depth=auto": "1 to 16384",
 		"wait=on": "oldest, finish, blocking", "size=-1": "from 1 KiB", "size=99EiB": "from 1 KiB", "iterations=0": "1 to",
+		"depth=1,5": "1 to 16384", "size=1,5MB": "such as 64KiB or 1.5MB", "depth=2,queues=2": "a --set of its own",
 	} {
 		if _, err := w.ParseSettings([]string{pair}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v; want %q in it", pair, err, want)

@@ -91,6 +91,9 @@ func (w Workload) ParseSettings(pairs []string) (Settings, error) {
 			return nil, fmt.Errorf("%s needs a value, as in %s=%s", k.Name, k.Name, k.Default)
 		}
 		if settings[k.Name], err = k.Parse(value); err != nil {
+			if strings.Contains(value, "=") {
+				err = fmt.Errorf("%w; each knob needs a --set of its own", err)
+			}
 			return nil, err
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"clscope/internal/plain"
 	"clscope/internal/profiler/neighbours"
 	"clscope/internal/profiler/trace"
-	"clscope/internal/profiler/wire"
 	"clscope/internal/units"
 	"clscope/internal/workloads/worker"
 )
@@ -25,7 +24,7 @@ func devicesCommand() *cobra.Command {
 		Use:   "devices",
 		Short: "List the OpenCL devices, and who is using each",
 		Long:  "List the OpenCL devices, and who is using each. It gives them no work.",
-		Args:  cobra.NoArgs,
+		Args:  noArguments("it lists every device"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			platforms, err := worker.ListDevices(cmd.Context())
 			if err != nil {
@@ -64,15 +63,9 @@ type deviceRow struct {
 	worker.Device
 	Default bool `json:"default"`
 	// Users is null where nothing could be read, and UsersProblem says why.
-	Users        []deviceUser `json:"users"`
-	UsersSource  string       `json:"users_source,omitempty"`
-	UsersProblem string       `json:"users_problem,omitempty"`
-}
-
-type deviceUser struct {
-	PID   *int     `json:"pid"`
-	Name  string   `json:"name"`
-	Share *float64 `json:"share"`
+	Users        []worker.User `json:"users"`
+	UsersSource  string        `json:"users_source,omitempty"`
+	UsersProblem string        `json:"users_problem,omitempty"`
 }
 
 func (l *deviceList) survey(ctx context.Context) {
@@ -86,26 +79,9 @@ func (l *deviceList) survey(ctx context.Context) {
 	for i, look := range looks {
 		l.rows = append(l.rows, deviceRow{
 			Device: devices[i], Default: devices[i].ID == l.preferred,
-			Users: deviceUsers(look), UsersSource: look.Source, UsersProblem: look.Problem,
+			Users: worker.Users(look), UsersSource: look.Source, UsersProblem: look.Problem,
 		})
 	}
-}
-
-func deviceUsers(look wire.Neighbours) []deviceUser {
-	if look.Source == "" {
-		return nil
-	}
-	users := make([]deviceUser, len(look.Users))
-	for i, u := range look.Users {
-		users[i].Name = u.Name
-		if u.PID != 0 {
-			users[i].PID = &u.PID
-		}
-		if u.Share >= 0 {
-			users[i].Share = &u.Share
-		}
-	}
-	return users
 }
 
 func (l *deviceList) watch(ctx context.Context, w io.Writer, asJSON bool) error {
@@ -177,21 +153,7 @@ func (r deviceRow) write(w io.Writer) {
 
 func (r deviceRow) describeUsers() string {
 	const shown = 5
-	var parts []string
-	for _, u := range r.Users[:min(shown, len(r.Users))] {
-		text := plain.Line(u.Name)
-		if u.PID != nil {
-			text += fmt.Sprintf(" (pid %d)", *u.PID)
-		}
-		if u.Share != nil {
-			text += " " + units.Percent(*u.Share)
-		}
-		parts = append(parts, text)
-	}
-	if len(r.Users) > shown {
-		parts = append(parts, fmt.Sprintf("%d more", len(r.Users)-shown))
-	}
-	text := cmp.Or(strings.Join(parts, ", "), "nobody that can be seen")
+	text := cmp.Or(worker.NameUsers(r.Users, shown), "nobody that can be seen")
 	if r.Users == nil {
 		text = "unknown"
 	}

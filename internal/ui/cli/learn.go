@@ -49,7 +49,7 @@ printed; and with no LESSON the lessons are listed. LESSON is a name or a number
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.device, "device", "", "`SEL`: PLATFORM:DEVICE, part of a name, gpu or cpu (default: the first GPU, else the first device)")
+	flags.StringVar(&f.device, "device", "", deviceHelp)
 	flags.BoolVar(&f.recording, "recording", false, "run nothing, and use the built-in recording of a real GPU")
 	flags.StringVarP(&f.output, "output", "o", "", "print the lesson, and save its capture to `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
@@ -57,7 +57,10 @@ printed; and with no LESSON the lessons are listed. LESSON is a name or a number
 	return cmd
 }
 
-func (f *learnFlags) check(_ *cobra.Command, args []string) error {
+func (f *learnFlags) check(cmd *cobra.Command, args []string) error {
+	if err := refuseEmpty(cmd, "device", "output"); err != nil {
+		return err
+	}
 	switch {
 	case len(args) > 1:
 		return fmt.Errorf("learn takes one lesson, and got %q", args)
@@ -96,8 +99,12 @@ func (f *learnFlags) run(cmd *cobra.Command) (err error) {
 	}
 	var device *worker.Device
 	if !f.recording {
-		if device, err = f.findDevice(ctx); err != nil {
+		device = new(worker.Device)
+		switch *device, err = findDevice(ctx, f.device); {
+		case errors.As(err, new(usageError)):
 			return err
+		case err != nil:
+			return fmt.Errorf("%w\nwith --recording the lessons need no device", err)
 		}
 	}
 	if onScreen {
@@ -111,20 +118,6 @@ func (f *learnFlags) run(cmd *cobra.Command) (err error) {
 		return writeLessonJSON(out, report)
 	}
 	return writeLesson(out, report)
-}
-
-func (f *learnFlags) findDevice(ctx context.Context) (*worker.Device, error) {
-	platforms, err := worker.ListDevices(ctx)
-	if err == nil {
-		var device worker.Device
-		if device, err = worker.Select(platforms, f.device); err == nil {
-			return &device, nil
-		}
-	}
-	if len(worker.Devices(platforms)) > 0 {
-		return nil, usageError{err}
-	}
-	return nil, fmt.Errorf("%w\nwith --recording the lessons need no device", err)
 }
 
 // measure runs the lesson on the device or, if that is nil, reads its recording.

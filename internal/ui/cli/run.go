@@ -54,14 +54,7 @@ for a few seconds and prints a report.`,
 }
 
 func (f *runFlags) run(cmd *cobra.Command, spec worker.Spec) (err error) {
-	platforms, err := worker.ListDevices(cmd.Context())
-	if err != nil {
-		return err
-	}
-	if spec.Device, err = worker.Select(platforms, f.device); err != nil {
-		if len(worker.Devices(platforms)) > 0 {
-			return usageError{err}
-		}
+	if spec.Device, err = findDevice(cmd.Context(), f.device); err != nil {
 		return err
 	}
 	recording := session.Options{Command: append([]string{"clscope"}, os.Args[1:]...)}

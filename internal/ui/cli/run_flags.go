@@ -16,7 +16,7 @@ import (
 type runFlags struct {
 	device, output       string
 	set                  []string
-	duration             time.Duration
+	duration             string
 	contend, json, noTUI bool
 
 	kernel               custom.Spec
@@ -26,9 +26,9 @@ type runFlags struct {
 func (f *runFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.device, "device", "", "`SEL`: PLATFORM:DEVICE, part of a name, gpu or cpu (default: the first GPU, else the first device)")
+	flags.StringVar(&f.device, "device", "", deviceHelp)
 	flags.StringArrayVar(&f.set, "set", nil, "`KNOB=VALUE`; clscope workloads lists the knobs")
-	flags.DurationVar(&f.duration, "duration", 0, "stop after so long, such as 500ms (default: 3s for a report)")
+	flags.StringVar(&f.duration, "duration", "", "stop after `D`, such as 500ms (default: 3s for a report)")
 	flags.BoolVar(&f.contend, "contend", false, "let a second process load the device, in turns off and on")
 	flags.StringVarP(&f.output, "output", "o", "", "save the capture to `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
@@ -44,17 +44,25 @@ func (f *runFlags) declare(cmd *cobra.Command) {
 
 // spec checks all that needs no device, so that a slip is refused at once.
 func (f *runFlags) spec(cmd *cobra.Command, args []string) (spec worker.Spec, err error) {
+	if err := refuseEmpty(cmd, "device", "duration", "output", "kernel", "global", "local", "sweep"); err != nil {
+		return spec, err
+	}
+	duration, _ := time.ParseDuration(f.duration)
 	switch {
 	case len(args) > 1:
 		return spec, fmt.Errorf("run takes one workload or file, and got %q; knobs go after --set", args)
-	case cmd.Flags().Changed("duration") && f.duration <= 0:
-		return spec, fmt.Errorf("--duration must be positive, not %s", f.duration)
+	case f.duration != "" && duration <= 0:
+		return spec, fmt.Errorf("--duration takes a positive time with its unit, such as 500ms or 3s, not %q", f.duration)
+	case f.duration != "" && f.sweep != "":
+		return spec, errors.New("a sweep ends by itself; leave out one of --duration and --sweep")
+	case custom.IsFile(f.output):
+		return spec, fmt.Errorf("-o would write a capture over %s; choose a name such as run.clscope", f.output)
 	case f.sweep != "" && !strings.EqualFold(f.sweep, "local"):
 		return spec, fmt.Errorf("--sweep takes local, not %q", f.sweep)
 	case f.output == "-":
 		return spec, errors.New("run prints its report, so -o needs a file")
 	}
-	spec = worker.Spec{Workload: append(args, workloads.Default)[0], Duration: f.duration, Contend: f.contend, SweepOnly: f.sweep != ""}
+	spec = worker.Spec{Workload: append(args, workloads.Default)[0], Duration: duration, Contend: f.contend, SweepOnly: f.sweep != ""}
 	if custom.IsFile(spec.Workload) {
 		f.kernel.Path, spec.Kernel = spec.Workload, &f.kernel
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,19 +31,28 @@ func triageCommand() *cobra.Command {
 		Example: "  clscope triage\n" +
 			"  clscope triage --all -o good.json\n" +
 			"  clscope triage --all --baseline good.json",
-		Args: cobra.NoArgs,
+		Args: f.check,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.device, "device", "", "the device, by `SEL` as in run (default: the first GPU, else the first device)")
+	flags.StringVar(&f.device, "device", "", deviceHelp)
 	flags.BoolVar(&f.all, "all", false, "check every device, one after another")
 	flags.BoolVar(&f.force, "force", false, "measure a device even if others are using it")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the card in `FILE`, and exit with 1 on a regression")
 	flags.StringVar(&f.failOver, "fail-over", "", "how far a rate may fall under the baseline, as a `PERCENT` (default: 10% to 40%, by figure and device)")
 	flags.StringVarP(&f.output, "output", "o", "", "also save the card as JSON in `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object, which can serve as a baseline")
-	cmd.MarkFlagsMutuallyExclusive("device", "all")
 	return cmd
+}
+
+func (f *triageFlags) check(cmd *cobra.Command, args []string) error {
+	switch {
+	case f.all && f.device != "":
+		return errors.New("--all checks every device; leave out one of --all and --device")
+	case f.output == "-":
+		return errors.New("-o needs a file; --json prints the card as JSON")
+	}
+	return cmp.Or(noArguments("--device SEL picks a device")(cmd, args), refuseEmpty(cmd, "device", "output"))
 }
 
 func (f *triageFlags) run(cmd *cobra.Command, _ []string) error {
@@ -75,14 +85,14 @@ func (f *triageFlags) run(cmd *cobra.Command, _ []string) error {
 }
 
 func (f *triageFlags) take(cmd *cobra.Command, options triage.Options) (*triage.Card, error) {
-	platforms, err := worker.ListDevices(cmd.Context())
-	if err != nil {
-		return nil, err
-	}
 	if f.all {
+		platforms, err := worker.ListDevices(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
 		return triage.All(cmd.Context(), platforms, options)
 	}
-	device, err := worker.Select(platforms, f.device)
+	device, err := findDevice(cmd.Context(), f.device)
 	if err != nil {
 		return nil, err
 	}

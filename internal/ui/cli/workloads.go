@@ -16,7 +16,7 @@ func workloadsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "workloads",
 		Short: "List the built-in workloads and their knobs",
-		Args:  cobra.NoArgs,
+		Args:  noArguments("it lists them all, and clscope run WORKLOAD runs one"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asJSON {
 				return writeList(cmd.OutOrStdout(), workloads.Catalogue())

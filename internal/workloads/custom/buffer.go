@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"clscope/internal/units"
 	"clscope/internal/workloads"
 	"clscope/internal/workloads/opencl"
@@ -40,11 +38,14 @@ func (d bufferEntry) buffer(name string) (*buffer, error) {
 	b := &buffer{name: name, element: parseType(cmp.Or(strings.ToLower(d.Type), "float")), file: d.File, pinned: d.Pinned}
 	size, sizeErr := spell(d.Size)
 	fill, fillErr := spell(d.Fill)
+	_, written := d.Size.(string) // and not a list
 	switch {
 	case sizeErr != nil || fillErr != nil:
 		return nil, cmp.Or(sizeErr, fillErr)
 	case b.element.kind == opaque:
 		return nil, fmt.Errorf("type %q is not a scalar or vector type such as float or uchar4", d.Type)
+	case written && strings.Contains(size, ","):
+		return nil, fmt.Errorf(`size %q has a comma; write it as 65536, "640x480" or "1.5 MiB"`, size)
 	case size == "" && d.File == "":
 		return nil, errors.New("it needs a size or a file")
 	case fill != "" && d.File != "":
@@ -65,11 +66,16 @@ func (d bufferEntry) buffer(name string) (*buffer, error) {
 // set reads a pointer argument's value: terms between commas, of which a file
 // comes last, so that its name may hold anything.
 func (b *buffer) set(value string) error {
+	if value == "" {
+		return errors.New("the value is empty; give a size, random, zero, index, fill:NUMBER or @FILE")
+	}
 	for value != "" {
 		value = strings.TrimSpace(value)
 		for _, prefix := range []string{"@", "file:"} {
 			if file, found := strings.CutPrefix(value, prefix); found {
-				b.file = file
+				if b.file = file; file == "" {
+					return fmt.Errorf("%s needs a file's name after it", prefix)
+				}
 				return nil
 			}
 		}
@@ -111,14 +117,17 @@ func (b *buffer) setFill(text string) error {
 
 // setSize takes elements ("4096", "640x480") or bytes with a unit ("16 MiB").
 func (b *buffer) setSize(text string) error {
-	var size uint64
+	var size float64
 	if extent, err := workloads.ParseExtent(text); err == nil {
-		size = uint64(product(extent)) * uint64(b.element.size())
-	} else if strings.HasSuffix(strings.ToLower(text), "b") {
-		size, _ = humanize.ParseBytes(text)
+		size = float64(product(extent)) * float64(b.element.size())
+	} else if n, ok := workloads.ParseBytes(text); ok && strings.HasSuffix(strings.ToLower(text), "b") {
+		size = float64(n)
 	}
-	if size == 0 || size > maxBufferBytes {
-		return fmt.Errorf("size %q is neither a number of elements nor bytes with a unit, such as 16MiB, up to 1 PiB", text)
+	switch {
+	case size == 0 || size > maxBufferBytes:
+		return fmt.Errorf("size %q is neither a number of elements nor bytes with a unit, such as 4096 or 1.5MiB, up to 1 PiB", text)
+	case !b.element.unsized && size < float64(b.element.size()):
+		return fmt.Errorf("size %q is less than one %s", text, b.element)
 	}
 	b.bytes = int(size)
 	return nil

@@ -24,6 +24,8 @@ func TestBadPipelinesAreExplained(t *testing.T) {
 		oneBuffer + "steps = [{read = 'a', name = 'x', after = ['x']}]":         `no earlier step is named "x"`,
 		"buffers.a = {format = 'rgba8', size = 4}\nsteps = [{read = 'a'}]":      "an image needs a size such as",
 		"buffers.a = {format = 'rgba8', size = '4x4'}\nsteps = [{clear = 'a'}]": "not copied or cleared",
+		"buffers.a.size = '65,536'\nsteps = [{read = 'a'}]":                     "has a comma",
+		"buffers.a.size = '3B'\nsteps = [{read = 'a'}]":                         "less than one float",
 		oneBuffer + "steps = [{copy = 'a'}]":                                    "copy and to",
 		"source = 'k'\nsteps = [{kernel = 'k', global = [1, 2, 3, 4]}]":         "step 1: global",
 		"source = 'k'\nsteps = [{kernel = 'k', args = {a = {b = 1}}}]":          "argument a",

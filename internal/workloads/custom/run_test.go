@@ -240,17 +240,19 @@ func TestMistakesAreExplained(t *testing.T) {
 		spec     Spec
 		settings workloads.Settings
 	}{
-		"it has k, image":               {spec: Spec{Kernel: "x"}},
-		"clscope record":                {spec: Spec{Kernel: "image"}},
-		"it takes (float* p, uchar n)":  {spec: Spec{Args: []string{"q=1"}}},
-		"not a value of type uchar":     {spec: Spec{Args: []string{"n=256"}}},
-		"a buffer takes one size":       {spec: Spec{Args: []string{"p=lots"}}},
-		"NAME=VALUE":                    {spec: Spec{Args: []string{"p"}}},
-		"absent.bin":                    {spec: Spec{Args: []string{"p=@absent.bin"}}},
-		"choose a smaller size":         {spec: Spec{Args: []string{"p=1TiB"}}},
-		`with options "-nonsense"`:      {spec: Spec{BuildOptions: "-nonsense"}},
-		"local 3 does not divide":       {settings: workloads.Settings{"global": "8", "local": "3"}},
-		"local 2x2 has more dimensions": {settings: workloads.Settings{"global": "8", "local": "2x2"}},
+		"it has k, image":              {spec: Spec{Kernel: "x"}},
+		"clscope record":               {spec: Spec{Kernel: "image"}},
+		"it takes (float* p, uchar n)": {spec: Spec{Args: []string{"q=1"}}},
+		"type uchar, which takes whole numbers from 0 to 255": {spec: Spec{Args: []string{"n=256"}}},
+		"a buffer takes one size":                             {spec: Spec{Args: []string{"p=lots"}}},
+		"the value is empty":                                  {spec: Spec{Args: []string{"p="}}},
+		"needs a file's name":                                 {spec: Spec{Args: []string{"p=@"}}},
+		"NAME=VALUE":                                          {spec: Spec{Args: []string{"p"}}},
+		"absent.bin":                                          {spec: Spec{Args: []string{"p=@absent.bin"}}},
+		"choose a smaller size":                               {spec: Spec{Args: []string{"p=1TiB"}}},
+		`with options "-nonsense"`:                            {spec: Spec{BuildOptions: "-nonsense"}},
+		"local 3 does not divide":                             {settings: workloads.Settings{"global": "8", "local": "3"}},
+		"local 2x2 has more dimensions":                       {settings: workloads.Settings{"global": "8", "local": "2x2"}},
 	} {
 		c.spec.Path = path
 		if err := run(t, c.spec, c.settings, nil).err; err == nil || !strings.Contains(err.Error(), want) {

@@ -121,10 +121,21 @@ func (t dataType) parse(text string) ([]byte, error) {
 	value := make([]byte, t.size())
 	for i := range t.lanes {
 		if !t.parseLane(value[i*t.bytes:], strings.TrimSpace(parts[i%len(parts)])) {
-			return nil, fmt.Errorf("%q is not a value of type %s", text, t.name)
+			return nil, fmt.Errorf("%q is not a value of type %s, which takes %s", text, t.name, t.takes())
 		}
 	}
 	return value, nil
+}
+
+func (t dataType) takes() string {
+	largest := uint64(math.MaxUint64) >> (64 - 8*t.bytes)
+	switch t.kind {
+	case signed:
+		return fmt.Sprintf("whole numbers from -%d to %d", largest/2+1, largest/2)
+	case unsigned:
+		return fmt.Sprintf("whole numbers from 0 to %d", largest)
+	}
+	return "numbers such as 0.5 or 1e-3"
 }
 
 var field = regexp.MustCompile(`(?:^|,)\s*([a-zA-Z][\w ]*):`)

@@ -102,5 +102,5 @@ func Find(name string) (Lesson, error) {
 		}
 		names = append(names, l.Name)
 	}
-	return Lesson{}, fmt.Errorf("there is no lesson %q; choose one of %s", name, strings.Join(names, ", "))
+	return Lesson{}, fmt.Errorf("there is no lesson %q; choose one of %s, or a number from 1 to %d", name, strings.Join(names, ", "), len(names))
 }

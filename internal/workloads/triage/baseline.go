@@ -22,7 +22,7 @@ func ReadCard(path string) (*Card, error) {
 	const advice = "make one with: clscope triage --json > FILE"
 	text, err := textfile.Read(path, maxCardBytes)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the baseline: %w; %s", err, advice)
 	}
 	// Another schema may give the same names other types, so it is read alone first.
 	var head struct{ Schema int }

@@ -6,6 +6,7 @@
 package triage
 
 import (
+	"clscope/internal/workloads/worker"
 	"encoding/json"
 	"io"
 	"slices"
@@ -71,8 +72,8 @@ type Device struct {
 	ElapsedNS time.Duration `json:"elapsed_ns"`
 	Figures
 	// Users is nil where they cannot be seen.
-	Users  []User  `json:"users"`
-	Checks []Check `json:"checks"`
+	Users  []worker.User `json:"users"`
+	Checks []Check       `json:"checks"`
 }
 
 func (d *Device) add(checks ...Check) {
@@ -99,13 +100,6 @@ type Check struct {
 	ID      string  `json:"id"`
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason"`
-}
-
-// User is another process on the device.
-type User struct {
-	PID   *int     `json:"pid"`
-	Name  string   `json:"name"`
-	Share *float64 `json:"share"`
 }
 
 // Figures are what was measured. Whatever was not, or came with a wrong

@@ -2,11 +2,9 @@ package triage
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"clscope/internal/profiler/wire"
-	"clscope/internal/units"
+	"clscope/internal/workloads/worker"
 )
 
 // busyShare is the part of a device that others may take, as a desktop does,
@@ -17,7 +15,7 @@ const busyShare = 0.1
 type company struct {
 	looked bool
 	// users is nil if no look could see them.
-	users           []User
+	users           []worker.User
 	share           float64
 	source, problem string
 }
@@ -28,15 +26,10 @@ func (c *company) add(look wire.Neighbours) {
 	if look.Source == "" {
 		return
 	}
-	users, share := make([]User, len(look.Users)), 0.0
-	for i, u := range look.Users {
-		users[i].Name = u.Name
-		if u.PID != 0 {
-			users[i].PID = &u.PID
-		}
-		if u.Share >= 0 {
-			users[i].Share = &u.Share
-			share += u.Share
+	users, share := worker.Users(look), 0.0
+	for _, u := range users {
+		if u.Share != nil {
+			share += *u.Share
 		} else {
 			share += busyShare // it is active, and may be taking all
 		}
@@ -64,19 +57,5 @@ func (c *company) check() (Verdict, string) {
 
 func (c *company) names() string {
 	const shown = 2
-	var names []string
-	for _, u := range c.users[:min(shown, len(c.users))] {
-		name := u.Name
-		if u.PID != nil {
-			name += fmt.Sprintf(" (pid %d)", *u.PID)
-		}
-		if u.Share != nil {
-			name += " " + units.Percent(*u.Share)
-		}
-		names = append(names, name)
-	}
-	if more := len(c.users) - shown; more > 0 {
-		names = append(names, fmt.Sprint(more, " more"))
-	}
-	return strings.Join(names, ", ")
+	return worker.NameUsers(c.users, shown)
 }

@@ -55,12 +55,23 @@ func (d Device) TraceInfo() trace.DeviceInfo {
 // driver or a command may go without progress.
 const TimeoutVariable = "CLSCOPE_TIMEOUT"
 
-// Patience is how long a child may go without progress.
+// Patience is how long a child may go without progress. ListDevices, which
+// comes before any other child, refuses a variable that this cannot read.
 func Patience() time.Duration {
-	if d, err := time.ParseDuration(os.Getenv(TimeoutVariable)); err == nil && d > 0 {
-		return d
+	d, _ := patience()
+	return d
+}
+
+func patience() (time.Duration, error) {
+	const usual = 20 * time.Second
+	text := os.Getenv(TimeoutVariable)
+	switch d, _ := time.ParseDuration(text); {
+	case d > 0:
+		return d, nil
+	case text != "":
+		return usual, fmt.Errorf("%s takes a positive time with its unit, such as 90s or 5m, not %q", TimeoutVariable, text)
 	}
-	return 20 * time.Second
+	return usual, nil
 }
 
 func listJob() child.Job[child.None, child.None, Platform] {
@@ -112,6 +123,9 @@ func list(ctx context.Context, env []string) (platforms []Platform, err error) {
 // rest, and it passes over one that will not load in silence. Each driver then
 // gets a child to itself.
 func ListDevices(ctx context.Context) ([]Platform, error) {
+	if _, err := patience(); err != nil {
+		return nil, err
+	}
 	drivers := installedDrivers()
 	apart := sync.OnceValue(func() []Platform { return listApart(ctx, drivers) })
 	// Should the loader hang, the two waits overlap.
