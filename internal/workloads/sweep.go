@@ -12,7 +12,7 @@ type Sweep struct {
 	Global string `json:"global"`
 	// Timer is "events", or "host" where the driver's stamps are unusable.
 	Timer string `json:"timer"`
-	// Points start with the driver's own choice, whose Local is Auto.
+	// Points start with the driver's own choice, if it was tried; its Local is Auto.
 	Points []SweepPoint `json:"points"`
 	// Best is the Local with the lowest median; "" until the sweep has ended.
 	Best string `json:"best"`

@@ -51,10 +51,14 @@ func writeSweep(w io.Writer, s *workloads.Sweep) {
 		fmt.Fprintf(w, "  %9s  %-*s %9s  %s\n", p.Local, width+1, bar, units.Duration(time.Duration(*p.MedianNS)), verdict)
 	}
 	if len(s.Points) == 1 {
-		fmt.Fprintf(w, "\nBest: --local %s, the only size that the kernel is written for; change it in the source to try others.\n", s.Best)
+		fmt.Fprintf(w, "\nBest: --local %s, the only size that the kernel and its global size allow.\n", s.Best)
 		return
 	}
-	fmt.Fprintln(w, "\n  auto is the driver's choice; ~ cannot be told from the best")
+	legend := "~ cannot be told from the best"
+	if s.Point(workloads.Auto) != nil {
+		legend = "auto is the driver's choice; " + legend
+	}
+	fmt.Fprintf(w, "\n  %s\n", legend)
 	if differs {
 		fmt.Fprintln(w, "  * leaves other output than the size in use: check that the kernel is right at this size")
 	}

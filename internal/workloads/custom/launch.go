@@ -209,25 +209,7 @@ func (l *launch) bind(local [3]int) {
 		case p.buffer.bytes > 0:
 			l.kernel.SetArg(i, opencl.Local(p.buffer.bytes))
 		default:
-			l.kernel.SetArg(i, opencl.Local(l.localBytes(p, local)))
+			l.kernel.SetArg(i, opencl.Local(product(local)*p.perItem*p.dataType.size()))
 		}
 	}
-}
-
-// localBytes sizes a __local pointer for groups of this size.
-func (l *launch) localBytes(p *param, local [3]int) int {
-	if local[0] == 0 {
-		return l.group.Max * p.perItem * p.dataType.size()
-	}
-	return product(local) * p.perItem * p.dataType.size()
-}
-
-// guessedLocalBytes is what a work-item takes in __local pointers of no given size.
-func (l *launch) guessedLocalBytes() (bytes int) {
-	for _, p := range l.params {
-		if p.Space == opencl.LocalSpace && p.buffer.bytes == 0 {
-			bytes += l.hints.perItem(p.Name) * p.dataType.size()
-		}
-	}
-	return bytes
 }

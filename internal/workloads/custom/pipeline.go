@@ -89,7 +89,7 @@ func parsePipeline(text string) (*pipeline, error) {
 	}
 	p := &pipeline{}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(p); err != nil {
-		return nil, locate(err)
+		return nil, locate(err, text)
 	}
 	switch {
 	case len(p.Steps) == 0:
@@ -137,7 +137,7 @@ func checkShape(text string) error {
 }
 
 // locate adds the line, and for an unknown key the known ones.
-func locate(err error) error {
+func locate(err error, text string) error {
 	var unknown *toml.StrictMissingError
 	var decode *toml.DecodeError
 	switch {
@@ -158,6 +158,9 @@ func locate(err error) error {
 		return fmt.Errorf("line %d: unknown key %q; the keys here are %s", line, strings.Join(key, "."), known)
 	case errors.As(err, &decode):
 		line, _ := decode.Position()
+		if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) && strings.Contains(lines[line-1], noBreakSpace) {
+			err = fmt.Errorf("%w; the line has a no-break space, so type it again", err)
+		}
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return err
@@ -222,7 +225,7 @@ func (p *pipeline) checkStep(index int) error {
 	}
 	for _, name := range []string{s.buffer, s.To} {
 		if _, declared := p.Buffers[name]; name != "" && !declared {
-			return fmt.Errorf("there is no buffer %q; declare it as [buffers.%s]", name, name)
+			return fmt.Errorf("there is no buffer %q among %q; declare it as [buffers.%s]", name, slices.Sorted(maps.Keys(p.Buffers)), name)
 		}
 		if p.Buffers[name].Format != "" && s.kind != writeStep && s.kind != readStep {
 			return fmt.Errorf("%q is an image, which can be written and read, but not copied or cleared", name)

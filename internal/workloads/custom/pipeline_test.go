@@ -13,6 +13,7 @@ func TestBadPipelinesAreExplained(t *testing.T) {
 		"":                        "no [[steps]]",
 		"sorce = 'k.cl'":          `line 1: unknown key "sorce"; the keys here are source`,
 		"[[steps]]\nkernal = 'k'": "line 2: unknown key \"steps.kernal\"; the keys here are kernel",
+		"source =\u00a0'k.cl'":    "no-break space",
 		"\nsource = 3":            "line 2",
 		"[[steps]]\nkernel = 'k'": "needs source",
 		"[[steps]]\nread = 'a'":   "declare it as [buffers.a]",

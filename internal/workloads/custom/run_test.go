@@ -141,7 +141,7 @@ func TestSavedAnyWay(t *testing.T) {
 		return encoded
 	}
 	path := folder(t, "K 1.CL", utf16(setter),
-		"sub dir/value.h", "\ufeff#pragma once\r\n#include \"seven.h\"\r\nint value(void) { return SEVEN; }",
+		"sub dir/value.h", "\ufeff#pragma once\r\n#include \"seven.h\"\r\nint\u00a0value(void) { return SEVEN; }",
 		"sub dir/seven.h", utf16("#include \"value.h\"\n#define SEVEN \\\n 7\n#if 0\n#include \"absent.h\"\n#endif\n"))
 	o := run(t, Spec{Path: path}, workloads.Settings{"global": "1"}, nil)
 	if got := opencl.View[int32](o.contents["p"]); o.err != nil || got[0] != 7 {

@@ -13,67 +13,95 @@ import (
 
 // chooseShape completes the launch's sizes and checks them against the device.
 func (l *launch) chooseShape(global, local [3]int) error {
-	dims := l.hints.dims()
-	if global[0] != 0 {
-		asked := opencl.Range{Global: global}.Dims()
-		if asked != dims {
-			l.assume("global", "%s is %d-D, as asked, though the kernel seems to be %d-D", workloads.FormatExtent(global), asked, dims)
-		}
+	dims, why := l.hints.dims(), ""
+	if asked := (opencl.Range{Global: global}).Dims(); global[0] == 0 {
+		global, why = l.assumeGlobal(dims)
+	} else if asked != dims {
+		l.assume("global", "%s is %d-D, as asked, though the kernel seems to be %d-D", workloads.FormatExtent(global), asked, dims)
 		dims = asked
 	}
+	l.problem = global
+	// fixed is the global size that groups must divide, or zeros if it may grow.
+	fixed := global
+	if why != "" && l.guarded() {
+		fixed = [3]int{}
+	}
 	var source string
-	l.tile, source = l.hints.tile(dims)
-	switch {
-	case local[0] != 0:
-	case l.group.Required[0] != 0:
-		copy(local[:dims], l.group.Required[:])
-		l.assume("local", "%s, which the kernel requires", workloads.FormatExtent(local))
-	case l.tile[0] != 0 && (l.hints.placesGroupsBy(l.tile[0]) || product(l.tile) <= l.largestGroup() && (global[0] == 0 || divides(l.tile, global))):
-		local = l.tile
-		l.assume("local", "%s, to match %s", workloads.FormatExtent(local), source)
-	case l.group.Max > l.largestGroup() && l.largestGroup() > 0:
-		// The driver might choose more work-items than there is room for.
-		local = l.fittingGroup(dims, global)
-		l.assume("local", "%s, to fit in local memory", workloads.FormatExtent(local))
-	default:
-		l.assume("local", "chosen by the driver")
+	if l.tile, source = l.hints.tile(dims); local[0] == 0 {
+		local = l.assumeLocal(dims, fixed, source)
 	}
-	if global[0] == 0 {
-		var why string
-		global, why = l.assumeGlobal(dims)
-		l.problem = global
-		for i, side := range local {
-			if side > 0 && global[i]%side != 0 && l.guarded() {
-				global[i] += side - global[i]%side
-			}
+	for i := 0; i < dims && local[0] != 0; i++ {
+		if local[i] = max(local[i], 1); fixed[0] == 0 {
+			global[i] = (global[i] + local[i] - 1) / local[i] * local[i]
 		}
+	}
+	if why != "" {
 		l.assume("global", "%s, %s", workloads.FormatExtent(global), why)
-	} else {
-		l.problem = global
-	}
-	if local[0] != 0 {
-		for i := range dims {
-			local[i] = max(local[i], 1)
-		}
 	}
 	l.shape = opencl.Range{Global: global, Local: local}
 	return l.checkLocal(local)
 }
 
-// largestGroup is the most work-items that the kernel and its __local pointers allow.
+func (l *launch) assumeLocal(dims int, global [3]int, tileSource string) (local [3]int) {
+	tileFits := product(l.tile) <= l.largestGroup() && (global[0] == 0 || divides(l.tile, global))
+	switch {
+	case l.group.Required[0] != 0:
+		copy(local[:dims], l.group.Required[:])
+		l.assume("local", "%s, which the kernel requires", workloads.FormatExtent(local))
+	case l.tile[0] != 0 && (tileFits || l.hints.placesGroupsBy(l.tile[0])):
+		local = l.tile
+		l.assume("local", "%s, to match %s", workloads.FormatExtent(local), tileSource)
+	case l.takesLocal():
+		// A driver's own choice can exceed even the limit that it reports.
+		if !slices.ContainsFunc(l.params, func(p *param) bool { return p.role <= order && l.hints.bounds(p.Name, 0) }) {
+			global = l.problem // Nothing shows that it ignores extra work-items.
+		}
+		local = l.fittingGroup(dims, global)
+		l.assume("local", "%s, since a __local pointer is sized for a known group", workloads.FormatExtent(local))
+	default:
+		l.assume("local", "chosen by the driver")
+	}
+	return local
+}
+
+func (l *launch) takesLocal() bool {
+	return slices.ContainsFunc(l.params, func(p *param) bool { return p.Space == opencl.LocalSpace })
+}
+
+// largestGroup is the most work-items that the kernel and the device's local
+// memory allow.
 func (l *launch) largestGroup() int {
-	if each := l.guessedLocalBytes(); each > 0 && l.device.LocalBytes > l.group.LocalBytes {
+	each := 0
+	for _, p := range l.params {
+		if p.Space == opencl.LocalSpace && p.buffer.bytes == 0 {
+			each += l.hints.perItem(p.Name) * p.dataType.size()
+		}
+	}
+	if each > 0 && l.device.LocalBytes > l.group.LocalBytes {
 		return min(l.group.Max, int(l.device.LocalBytes-l.group.LocalBytes)/each)
 	}
 	return l.group.Max
 }
 
-// fittingGroup is a modest group that divides global, if that is known.
+// safeGroup is largestGroup, or less if a __local pointer of a given size would
+// not have an element for each work-item.
+func (l *launch) safeGroup() int {
+	limit := l.largestGroup()
+	for _, p := range l.params {
+		if p.Space == opencl.LocalSpace && p.buffer.bytes > 0 {
+			limit = min(limit, p.buffer.elements())
+		}
+	}
+	return max(1, limit)
+}
+
+// fittingGroup is up to 256 work-items, in sides that divide global unless that
+// is zeros.
 func (l *launch) fittingGroup(dims int, global [3]int) (local [3]int) {
 	for i := range dims {
 		local[i] = 1
 	}
-	for i := 0; i < 8 && 2*product(local) <= l.largestGroup(); i++ {
+	for i := 0; i < 8 && 2*product(local) <= l.safeGroup(); i++ {
 		if d := i % dims; global[d]%(2*local[d]) == 0 {
 			local[d] *= 2
 		}

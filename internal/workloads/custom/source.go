@@ -18,6 +18,8 @@ const (
 	maxIncludes    = 1024
 )
 
+const noBreakSpace = "\u00a0"
+
 // source is a .cl file with its includes pasted in. Left to the driver, they
 // would fail on a folder with a space in its name or a header in UTF-16, and
 // an edited header could be missed by the driver's cache.
@@ -91,6 +93,8 @@ func (in *includer) paste(path string) error {
 	if in.bytes, in.count = in.bytes+len(text), in.count+1; in.bytes > maxSourceBytes || in.count > maxIncludes {
 		return fmt.Errorf("%s includes more than %d files or %s", in.open[0], maxIncludes, units.Bytes(maxSourceBytes))
 	}
+	// Code that was copied from a web page is indented with no-break spaces.
+	text = strings.ReplaceAll(text, noBreakSpace, " ")
 	in.open = append(in.open, path)
 	defer func() { in.open = in.open[:len(in.open)-1] }()
 	add := func(number int, text string) { in.lines = append(in.lines, sourceLine{path, number, text}) }

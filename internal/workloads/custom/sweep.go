@@ -113,18 +113,12 @@ func (j *job) time(t *trial) {
 }
 
 // candidates are the sizes to try, by number of work-items. The driver's own
-// choice, all zeros, comes first unless it could overrun a __local array.
+// choice, all zeros, comes first unless it could overrun __local memory.
 func (l *launch) candidates() [][3]int {
 	if l.group.Required[0] != 0 || l.shape.Local[0] != 0 && l.hints.placesGroupsBy(l.shape.Local[0]) {
 		return [][3]int{l.shape.Local}
 	}
-	dims, limit := l.shape.Dims(), max(1, min(l.largestGroup(), maxGroup))
-	for _, p := range l.params {
-		if p.Space == opencl.LocalSpace && p.buffer.bytes > 0 {
-			limit = max(1, min(limit, p.buffer.elements()))
-		}
-	}
-	bounded := l.tile[0] != 0 || limit < min(l.group.Max, maxGroup) || l.largestGroup() < l.group.Max
+	dims, limit := l.shape.Dims(), min(l.safeGroup(), maxGroup)
 	all := [][3]int{{}}
 	for d := range dims {
 		var longer [][3]int
@@ -156,7 +150,7 @@ func (l *launch) candidates() [][3]int {
 	if l.shape.Local[0] != 0 && !slices.Contains(all, l.shape.Local) {
 		all = append(all, l.shape.Local)
 	}
-	if !bounded {
+	if l.tile[0] == 0 && !l.takesLocal() {
 		all = slices.Insert(all, 0, [3]int{})
 	}
 	return all

@@ -54,7 +54,7 @@ func (w watched) text(path string, limit int) (string, error) {
 	}
 	text := string(data)
 	if strings.ContainsRune(text, 0) {
-		return "", fmt.Errorf("%s is not text", path)
+		return "", fmt.Errorf("%s is not text: it holds a NUL byte", path)
 	}
 	return text, nil
 }
