@@ -137,6 +137,7 @@ const (
 	FuncCreateBufferWithProperties             Func = 147
 	FuncCreateImageWithProperties              Func = 148
 	FuncSetContextDestructorCallback           Func = 149
+	FuncGetKernelSuggestedLocalWorkSize        Func = 150
 )
 
 var funcNames = [256]string{
@@ -273,4 +274,5 @@ var funcNames = [256]string{
 	FuncCreateBufferWithProperties:             "clCreateBufferWithProperties",
 	FuncCreateImageWithProperties:              "clCreateImageWithProperties",
 	FuncSetContextDestructorCallback:           "clSetContextDestructorCallback",
+	FuncGetKernelSuggestedLocalWorkSize:        "clGetKernelSuggestedLocalWorkSize",
 }
