@@ -184,6 +184,29 @@ func TestExtensionCommandsAreNamed(t *testing.T) {
 	}
 }
 
+func TestCommandBuffersHoldTheirQueueAndHaveNoStamps(t *testing.T) {
+	tr := testbed.Record(t, pocl(t), cases(t), "replays", "4").Trace
+	if tr.Enqueued != 4 || tr.Finished != 4 || tr.Untraced["clEnqueueCommandBufferKHR"] != 4 {
+		t.Fatalf("%d enqueued, %d finished, untraced %v", tr.Enqueued, tr.Finished, tr.Untraced)
+	}
+	for step := range trace.NewCursor(tr).Steps() {
+		if c := step.Command; c != nil && c.Timed() {
+			t.Errorf("command %d has the stamps %v, which do not cover its work", step.ID, c.Stamps())
+		}
+		if step.Call.Func == trace.FuncWaitForEvents && tr.CallDetail(step.Call).Events[0].Command() == trace.NoCommand {
+			t.Error("a wait does not know its command")
+		}
+	}
+}
+
+func TestUnifiedMemoryCopiesAreTransfers(t *testing.T) {
+	tr := testbed.Record(t, pocl(t, "OPENCL_LAYERS="+bendLayer(t)), cases(t), "unified", "4").Trace
+	checkSound(t, tr, 8)
+	if c := tr.Command(7); tr.Shape(c).Kind != trace.KindCopy || tr.Bytes(c) != 4096 || !c.Timed() || c.Flags&trace.Blocking == 0 {
+		t.Errorf("the last copy is %+v, of %+v", c, tr.Shape(c))
+	}
+}
+
 func TestOtherDriversRecord(t *testing.T) {
 	program := cases(t)
 	for driver, verdict := range map[string]string{testbed.Rusticl: "unusable", testbed.Clover: "", testbed.Oclgrind: ""} {

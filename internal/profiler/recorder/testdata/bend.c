@@ -1,5 +1,5 @@
 /* A layer that makes a sound driver lie as others are reported to. BEND names
- * the fault. It also offers one extension command. */
+ * the fault. It also offers two extension commands. */
 #include "clt.h"
 
 #include <CL/cl_layer.h>
@@ -64,6 +64,7 @@ static cl_int enqueue_sum(cl_command_queue queue, size_t a, size_t b, size_t c, 
 }
 
 static void *address(cl_platform_id platform, const char *name) {
+  if (strcmp(name, "clEnqueueMemcpyINTEL") == 0) return (void *)below.clEnqueueSVMMemcpy; /* its twin */
   return strcmp(name, "clEnqueueSumTEST") == 0 ? (void *)enqueue_sum : below.clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 

@@ -147,6 +147,37 @@ static void extension(void) {
   CHECK(clFinish(c.queue));
 }
 
+#define EXTENSION(name) ((__typeof__(name) *)clGetExtensionFunctionAddressForPlatform(c.platform, #name))
+
+/* The enqueue call names no queue, and the host waits for its event. */
+static void replays(void) {
+  const size_t items = 64;
+  cl_int status;
+  cl_command_buffer_khr buffer = EXTENSION(clCreateCommandBufferKHR)(1, &c.queue, NULL, &status);
+  CHECK(status);
+  CHECK(EXTENSION(clCommandNDRangeKernelKHR)(buffer, NULL, NULL, kernel, 1, NULL, &items, NULL, 0, NULL, NULL, NULL));
+  CHECK(EXTENSION(clFinalizeCommandBufferKHR)(buffer));
+  for (int i = 0; i < count; i++) {
+    cl_event event;
+    while ((status = EXTENSION(clEnqueueCommandBufferKHR)(0, NULL, buffer, 0, NULL, &event)) == CL_INVALID_OPERATION)
+      usleep(1000); /* the driver may free the buffer for reuse only after its event is over */
+    CHECK(status);
+    CHECK(clWaitForEvents(1, &event));
+    CHECK(clReleaseEvent(event));
+  }
+  _exit(0);
+}
+
+/* Its only wait is a blocking copy of Intel's unified shared memory. */
+static void unified(void) {
+  static char from[4096] = "text", to[sizeof from];
+  for (int i = 0; i < count; i++) {
+    clt_launch(c.queue, kernel, 64, NULL);
+    CHECK(EXTENSION(clEnqueueMemcpyINTEL)(c.queue, CL_TRUE, to, from, sizeof from, 0, NULL, NULL));
+  }
+  _exit(strcmp(from, to) != 0);
+}
+
 static void images(void) {
   const size_t zero[3] = {0}, pixels[3] = {64, 64, 1};
   cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
@@ -208,7 +239,8 @@ int main(int argc, char **argv) {
     void (*run)(void);
   } cases[] = {CASE(plain),   CASE(threads),   CASE(forks),  CASE(devices), CASE(killed),    CASE(segfault),
                CASE(quits),   CASE(callback),  CASE(polls),  CASE(across),  CASE(blocked),   CASE(exiting),
-               CASE(layers),  CASE(extension), CASE(images), CASE(mixed),   CASE(unflushed), CASE(endless)};
+               CASE(layers),  CASE(extension), CASE(images), CASE(mixed),   CASE(unflushed), CASE(endless),
+               CASE(replays), CASE(unified)};
   EXPECT(argc == 3);
   count = atoi(argv[2]);
   c = clt_open(0);

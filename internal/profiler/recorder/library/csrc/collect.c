@@ -139,6 +139,11 @@ static void vouch_for_eventless(struct queue *q, uint64_t position, uint64_t see
   }
 }
 
+static __attribute__((noinline)) void drop_unstamped(struct reading *batch, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (batch[i].pending.unstamped) batch[i].given = 0;
+}
+
 /* Called with both locks; drops the state's while it is in the driver. */
 static void pass_run(struct pass *p) {
   struct queue *q = p->queue;
@@ -159,6 +164,7 @@ static void pass_run(struct pass *p) {
     uint64_t asked_at = asked ? now() : 0;
     size_t owned = 0;
     lock();
+    if (UNLIKELY(q->had_unstamped)) drop_unstamped(batch, count);
     for (size_t i = 0; i < count; i++) {
       const struct reading *r = &batch[i];
       if (!r->over) continue;

@@ -156,6 +156,7 @@ static ALWAYS_INLINE cl_int command_end(struct command *c, const struct api *nex
     write_leave(&c->call, status, NO_WORDS);
     bool followed = accepted && q && c->call.announced && command_follow(c);
     uint64_t end = q ? q->tail : 0;
+    if (function == ID_EXTENSION && followed) q->had_unstamped = pending_at(q, end - 1)->unstamped = true;
     if (followed && c->blocking) q->flushed = end;
     if (followed && waited) command_waited(q, end - 1, c->follows, c->call.end);
     unlock();

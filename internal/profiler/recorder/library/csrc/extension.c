@@ -1,7 +1,4 @@
-/* Functions that programs find by name, and that would bypass us.
- *
- * We cannot know where an unknown enqueue function keeps its event, so its
- * command is recorded by name and without stamps. Every such function takes
+/* Functions that programs find by name, and that would bypass us. They all take
  * only integers and pointers, and extra arguments are harmless in C, so one
  * signature forwards them all. */
 
@@ -11,38 +8,112 @@
 #define ANY_ARGS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p
 typedef void *(*extension_function)(ANY_PARAMS);
 
+/* What a function does, and the places of its arguments: counted from 0, which is none. */
+struct signature {
+  const char *name;
+  enum function recorded_as;
+  uint8_t waits; /* the count; the list and the event follow it */
+  uint8_t blocking, bytes, command_buffer;
+  uint8_t queues; /* of the command buffer that it makes; their count precedes them */
+};
+
+/* Intel's unified shared memory is recorded as the SVM that it mirrors. The rest
+ * is named and has no stamps: those of a command buffer are a trailing marker's. */
+static const struct signature signatures[] = {
+    {"clEnqueueMemcpyINTEL", ID_clEnqueueSVMMemcpy, .waits = 5, .blocking = 1, .bytes = 4},
+    {"clEnqueueMemFillINTEL", ID_clEnqueueSVMMemFill, .waits = 5, .bytes = 4},
+    {"clEnqueueMemsetINTEL", ID_clEnqueueSVMMemFill, .waits = 4, .bytes = 3},
+    {"clEnqueueMigrateMemINTEL", ID_clEnqueueSVMMigrateMem, .waits = 4},
+    {"clEnqueueMemAdviseINTEL", ID_EXTENSION, .waits = 4},
+    {"clEnqueueCommandBufferKHR", ID_EXTENSION, .waits = 3, .command_buffer = 2},
+    {"clEnqueueAcquireExternalMemObjectsKHR", ID_EXTENSION, .waits = 3},
+    {"clEnqueueReleaseExternalMemObjectsKHR", ID_EXTENSION, .waits = 3},
+    {"clEnqueueWaitSemaphoresKHR", ID_EXTENSION, .waits = 4},
+    {"clEnqueueSignalSemaphoresKHR", ID_EXTENSION, .waits = 4},
+    {"clCreateCommandBufferKHR", .queues = 1},
+    {"clRemapCommandBufferKHR", .queues = 3},
+    {"clCreateCommandQueueWithPropertiesKHR", .recorded_as = ID_clCreateCommandQueueWithProperties},
+};
+
+/* Of any other enqueue function we know only that it is likely to begin with a queue. */
+static struct signature signature_of(const char *name) {
+  for (size_t i = 0; i < LENGTH(signatures); i++)
+    if (strcmp(signatures[i].name, name) == 0) return signatures[i];
+  return (struct signature){.recorded_as = ID_EXTENSION};
+}
+
 static struct extension {
   const struct api *next;
   any_function function;
   char name[64];
+  struct signature signature;
   uint64_t id;
   uint32_t epoch;
 } extensions[64];
 
-static const char create_queue_name[] = "clCreateCommandQueueWithPropertiesKHR";
+/* Each one's first queue. The driver is not asked: PoCL 3.1 answers with no queue's address. */
+static struct table command_buffers;
 
 static bool recording(void);
 
-static __attribute__((noinline)) void *extension_call(struct extension *x, ANY_PARAMS) {
-  const struct api *next = x->next;
-  if (!recording()) return ((extension_function)x->function)(ANY_ARGS);
-  if (strcmp(x->name, create_queue_name) == 0)
-    return create_queue_with_list(next, (clCreateCommandQueueWithProperties_function)x->function, a, b, c, d);
+static cl_command_queue first_queue(void *const *count_and_list) {
+  const cl_command_queue *list = count_and_list[1];
+  return (cl_uint)(uintptr_t)count_and_list[0] && list ? list[0] : NULL;
+}
 
+static void *command_buffer_created(void *handle, void *const *count_and_list) {
   lock();
-  if (x->epoch != epoch) {
+  if (handle) table_put(&command_buffers, handle, first_queue(count_and_list));
+  unlock();
+  return handle;
+}
+
+/* The lock is held. A command buffer runs on the queues given, else on its own. */
+static cl_command_queue extension_queue(const struct signature *s, void *const *args) {
+  if (!s->command_buffer) return s->name || table_get(&queues, args[0]) ? args[0] : NULL;
+  cl_command_queue given = first_queue(args);
+  return given ? given : table_get(&command_buffers, args[s->command_buffer]);
+}
+
+static struct request extension_request(struct extension *x, void *const *args) {
+  const struct signature *s = &x->signature;
+  struct request r = {.eventless = !s->waits};
+  if (s->waits) {
+    r.wait_count = (cl_uint)(uintptr_t)args[s->waits];
+    r.waits = args[s->waits + 1];
+  }
+  if (s->blocking) r.blocking = (cl_bool)(uintptr_t)args[s->blocking];
+  if (s->bytes) r.bytes = (uintptr_t)args[s->bytes];
+  lock();
+  if (s->recorded_as == ID_EXTENSION && x->epoch != epoch) {
     const char *name = x->name;
     x->epoch = epoch;
     x->id = ++last_id;
     ring_write(RECORD_KERNEL, ESSENTIAL, WORDS(x->id, 0, 0, 0, 0, 0, 0, 0, 0), &name, 1);
   }
-  struct request r = {.queue = table_get(&queues, a) ? a : NULL, .name = x->id, .eventless = true};
+  r.name = x->id;
+  r.queue = extension_queue(s, args);
   unlock();
+  return r;
+}
+
+static __attribute__((noinline)) void *extension_call(struct extension *x, ANY_PARAMS) {
+  const struct api *next = x->next;
+  const struct signature *s = &x->signature;
+  const extension_function function = (extension_function)x->function;
+  if (!recording()) return function(ANY_ARGS);
+  if (s->recorded_as == ID_clCreateCommandQueueWithProperties)
+    return create_queue_with_list(next, (clCreateCommandQueueWithProperties_function)x->function, a, b, c, d);
+  void *args[] = {a, b, c, d, e, f, g, h}; /* they hold every place that a signature names */
+  if (s->queues) return command_buffer_created(function(ANY_ARGS), &args[s->queues - 1]);
+
+  struct request r = extension_request(x, args);
   struct command command;
-  command_begin(&command, next, ID_EXTENSION, &r, NULL);
-  void *result = ((extension_function)x->function)(ANY_ARGS);
+  command_begin(&command, next, s->recorded_as, &r, s->waits ? args[s->waits + 2] : NULL);
+  if (s->waits) args[s->waits + 2] = command.event;
+  void *result = function(args[0], args[1], args[2], args[3], args[4], args[5], args[6], args[7], i, j, k, l, m, n, o, p);
   /* A function that maps returns an address; the others return a status. */
-  command_end(&command, next, ID_EXTENSION, strstr(x->name, "Map") ? CL_SUCCESS : (cl_int)(intptr_t)result);
+  command_end(&command, next, s->recorded_as, strstr(x->name, "Map") ? CL_SUCCESS : (cl_int)(intptr_t)result);
   return result;
 }
 
@@ -66,15 +137,13 @@ static bool is_exported(const char *wanted) {
 
 static void *extension_wrap(const struct api *next, const char *name, void *address) {
   if (!address || !name || strlen(name) >= sizeof extensions[0].name) return address;
-  if (strcmp(name, create_queue_name) != 0 && (strncmp(name, "clEnqueue", 9) != 0 || is_exported(name))) return address;
+  struct extension found = {.next = next, .function = (any_function)address, .signature = signature_of(name)};
+  if (!found.signature.name && (strncmp(name, "clEnqueue", 9) != 0 || is_exported(name))) return address;
+  strcpy(found.name, name);
   lock();
   for (size_t i = 0; i < LENGTH(extensions); i++) {
     struct extension *x = &extensions[i];
-    if (!x->function) {
-      x->next = next;
-      x->function = (any_function)address;
-      strcpy(x->name, name);
-    }
+    if (!x->function) *x = found;
     if (x->function == (any_function)address && strcmp(x->name, name) == 0) {
       address = (void *)thunks[i];
       break;

@@ -10,6 +10,7 @@ struct pending {
   uint64_t number;
   bool waited; /* a wait has returned that implies that it is over */
   bool done;
+  bool unstamped; /* its event tells only when it is over */
 };
 
 struct queue {
@@ -20,6 +21,7 @@ struct queue {
   uint32_t epoch, references;
   cl_command_queue_properties properties; /* as the program sees them */
   bool profiled, hides_profiling;
+  bool had_unstamped;
   /* The list that the program created it with, kept while we hide ours. */
   cl_queue_properties given[16];
   size_t given_size;
