@@ -1,13 +1,13 @@
-/* Opens the loader itself, by the name or path given, as OpenCV does. */
+/* Opens the loader itself, by the name or path given, as OpenCV does. It
+ * closes it after each of five commands. */
 #include "clt.h"
 
 #include <dlfcn.h>
 
 #define FOUND(name) ((__typeof__(name) *)dlsym(library, #name))
 
-int main(int argc, char **argv) {
-  EXPECT(argc == 2);
-  void *library = dlopen(argv[1], RTLD_LAZY);
+static void read_once(const char *loader) {
+  void *library = dlopen(loader, RTLD_LAZY);
   EXPECT(library);
   cl_platform_id platform;
   cl_device_id device;
@@ -15,7 +15,13 @@ int main(int argc, char **argv) {
   CHECK(FOUND(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
   cl_context context = FOUND(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = FOUND(clCreateCommandQueue)(context, device, 0, NULL);
-  cl_mem buffer = FOUND(clCreateBuffer)(context, 0, sizeof argc, NULL, NULL);
-  for (int i = 0; i < 5; i++) CHECK(FOUND(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, sizeof argc, &argc, 0, NULL, NULL));
-  return dlclose(library);
+  int word;
+  cl_mem buffer = FOUND(clCreateBuffer)(context, 0, sizeof word, NULL, NULL);
+  CHECK(FOUND(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, NULL, NULL));
+  CHECK(dlclose(library));
+}
+
+int main(int argc, char **argv) {
+  EXPECT(argc == 2);
+  for (int i = 0; i < 5; i++) read_once(argv[1]);
 }

@@ -47,8 +47,16 @@ EXPORT cl_int clGetLayerInfo(cl_uint what, size_t size, void *value, size_t *siz
   return CL_SUCCESS;
 }
 
+/* A loader that the program closes must stay: our thread may yet call it, and
+ * each new copy would use up a table. */
+static void keep_loaded(const void *code) {
+  Dl_info object;
+  if (dladdr(code, &object) && !dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) dlerror();
+}
+
 /* Slots that we leave null, or do not have, the loader fills from below. */
-EXPORT cl_int clInitLayer(cl_uint count, const any_function *below, cl_uint *count_ret, const any_function **ours_ret) {
+static cl_int layer_start(const void *caller, cl_uint count, const any_function *below, cl_uint *count_ret,
+                          const any_function **ours_ret) {
   static atomic_uint used;
   if (!below || !count_ret || !ours_ret) return CL_INVALID_VALUE;
   if (count > LENGTH(layers[0].below.slot)) count = LENGTH(layers[0].below.slot);
@@ -64,6 +72,7 @@ EXPORT cl_int clInitLayer(cl_uint count, const any_function *below, cl_uint *cou
   layer->ours.slot[id - 1] = n ? (any_function)layer1_##name : (any_function)layer0_##name;
 #include "functions.def"
 #undef FN
+  keep_loaded(caller);
   restore_layer_list();
   attached_via = "layer";
   *count_ret = count;
@@ -71,10 +80,14 @@ EXPORT cl_int clInitLayer(cl_uint count, const any_function *below, cl_uint *cou
   return CL_SUCCESS;
 }
 
+EXPORT cl_int clInitLayer(cl_uint count, const any_function *below, cl_uint *count_ret, const any_function **ours_ret) {
+  return layer_start(__builtin_return_address(0), count, below, count_ret, ours_ret);
+}
+
 EXPORT cl_int clInitLayerWithProperties(cl_uint count, const any_function *below, cl_uint *count_ret,
                                         const any_function **ours_ret, const cl_ulong *properties) {
   (void)properties;
-  return clInitLayer(count, below, count_ret, ours_ret);
+  return layer_start(__builtin_return_address(0), count, below, count_ret, ours_ret);
 }
 
 /* The loader is about to unload the drivers. */
