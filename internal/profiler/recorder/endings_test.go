@@ -1,6 +1,7 @@
 package recorder_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"testing"
@@ -35,8 +36,11 @@ func TestEveryWayOfWaitingCollects(t *testing.T) {
 	}
 }
 
-func TestCommandsAppearWhileTheHostWaits(t *testing.T) {
-	cmd := exec.CommandContext(t.Context(), cases(t), "blocked", "1")
+// whileBlocked runs a case that lasts until its input ends, and fails unless the
+// trace comes to satisfy the condition meanwhile.
+func whileBlocked(t *testing.T, name string, condition func(*trace.Trace) bool) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), cases(t), name, "1")
 	cmd.Env = append(os.Environ(), pocl(t)...)
 	input, err := cmd.StdinPipe()
 	if err != nil {
@@ -46,23 +50,32 @@ func TestCommandsAppearWhileTheHostWaits(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var seen, waiting bool
-	for deadline := time.Now().Add(time.Minute); !waiting && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		s.Profile().Read(func(v profile.View) {
-			if seen = v.Trace.Finished == 1 && v.Trace.Command(0).Timed(); seen {
-				open := v.Trace.Threads[0].Open()
-				waiting = open != nil && open.Func == trace.FuncFinish
-			}
-		})
+	var met bool
+	for deadline := time.Now().Add(time.Minute); !met && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		s.Profile().Read(func(v profile.View) { met = condition(v.Trace) })
 	}
-	if !seen || !waiting {
-		t.Errorf("the kernel was seen: %v; inside clFinish: %v", seen, waiting)
+	if !met {
+		t.Error("it did not happen while the program ran")
 	}
-	for _, err := range []error{input.Close(), s.Wait(), s.Close()} {
-		if err != nil {
-			t.Error(err)
+	if err := errors.Join(input.Close(), s.Wait(), s.Close()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCommandsAppearWhileTheHostWaits(t *testing.T) {
+	whileBlocked(t, "blocked", func(tr *trace.Trace) bool {
+		if tr.Finished != 1 || !tr.Command(0).Timed() {
+			return false
 		}
-	}
+		open := tr.Threads[0].Open()
+		return open != nil && open.Func == trace.FuncFinish
+	})
+}
+
+func TestExecEndsWhatTheOldProgramHadInFlight(t *testing.T) {
+	whileBlocked(t, "execs", func(tr *trace.Trace) bool {
+		return len(tr.Processes) == 2 && tr.Processes[0].Gone.Known() && !tr.Processes[1].Gone.Known()
+	})
 }
 
 func TestAFullRingDropsAndCounts(t *testing.T) {

@@ -113,6 +113,10 @@ func (s *Session) attach(pid int, r *ring.Reader, release func(), err error) {
 		s.lose(pid, err)
 		return
 	}
+	// A second ring from one pid means that the program has replaced itself by exec.
+	for _, p := range s.processes {
+		p.ended = p.ended || p.pid == pid && pid > 0
+	}
 	s.streams++
 	s.batch.Note(hostNow(), wire.Note{Process: &wire.Process{Stream: s.streams, PID: pid, Name: r.Name, Via: r.Via}})
 	s.processes = append(s.processes, &process{pid: pid, stream: s.streams, ring: r, release: release, checked: time.Now()})

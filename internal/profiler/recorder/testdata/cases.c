@@ -78,6 +78,8 @@ static void killed(void) { stick(), raise(SIGKILL); }
 static void segfault(void) { stick(), signal(SIGSEGV, SIG_DFL), raise(SIGSEGV); }
 static void quits(void) { stick(), _exit(0); }
 
+static void execs(void) { stick(), execl("/proc/self/exe", "cases", "blocked", "1", NULL); }
+
 static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore) {
   (void)event, (void)status;
   sem_post(semaphore);
@@ -240,7 +242,7 @@ int main(int argc, char **argv) {
   } cases[] = {CASE(plain),   CASE(threads),   CASE(forks),  CASE(devices), CASE(killed),    CASE(segfault),
                CASE(quits),   CASE(callback),  CASE(polls),  CASE(across),  CASE(blocked),   CASE(exiting),
                CASE(layers),  CASE(extension), CASE(images), CASE(mixed),   CASE(unflushed), CASE(endless),
-               CASE(replays), CASE(unified)};
+               CASE(replays), CASE(unified),   CASE(execs)};
   EXPECT(argc == 3);
   count = atoi(argv[2]);
   c = clt_open(0);
