@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,5 +38,23 @@ func CreateNew(name string) (*os.File, error) {
 func Create(pattern string) (*os.File, error) {
 	host, _ := os.Hostname()
 	name := strings.NewReplacer("%%", "%", "%p", strconv.Itoa(os.Getpid()), "%h", host).Replace(pattern)
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := claim(f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// claim empties a file, unless it is a pipe or a device, or is still being written.
+func claim(f *os.File) error {
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	if !lock(f) {
+		return fmt.Errorf("another clscope is writing %s; put %%p in the name to give each process its own file", f.Name())
+	}
+	return f.Truncate(0)
 }

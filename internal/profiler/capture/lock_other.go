@@ -1,0 +1,7 @@
+//go:build !linux
+
+package capture
+
+import "os"
+
+func lock(*os.File) bool { return true }
