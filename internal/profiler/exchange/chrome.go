@@ -9,8 +9,8 @@ import (
 // exportMarker names the first event of an export, which the importer refuses.
 const exportMarker = "clscope_export"
 
-// NewChrome exports everything that overlaps the window, whole, as trace event
-// JSON for Perfetto and chrome://tracing.
+// NewChrome exports the calls and commands that overlap the window, whole, as
+// trace event JSON for Perfetto and chrome://tracing.
 func NewChrome(w io.Writer, t *trace.Trace, window Window) *Exporter {
 	e := newExporter(w, t)
 	_, _ = e.out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[` + "\n" +

@@ -13,6 +13,7 @@ import (
 const heldBack = 1024
 
 // chromeNotes writes what is not a call or a command: marks, gaps and neighbours.
+// They are cut to the window, since they can be far longer and a viewer fits all in.
 type chromeNotes struct {
 	*chromeFormat
 	// Marks and gaps that begin before these times have been written.
@@ -98,15 +99,15 @@ func (n *chromeNotes) writeGaps(reached trace.Time) {
 			continue
 		}
 		delete(n.openGaps, key)
-		to := min(g.To, n.trace.Now)
-		if to <= g.From || !n.window.overlaps(g.From, to) {
+		from, to := n.window.clip(g.From, min(g.To, n.trace.Now))
+		if to <= from {
 			continue
 		}
 		if n.gaps[g.Process] == nil {
 			n.gaps[g.Process] = &rowGroup{pid: n.tracks.process(g.Process), name: "gaps", rank: rankNotes}
 		}
-		on, placed := n.tracks.place(n.gaps[g.Process], g.From, to)
-		n.span(on, placed, quote(GapLabel(g)), `"gap"`, g.From, to).end()
+		on, placed := n.tracks.place(n.gaps[g.Process], from, to)
+		n.span(on, placed, quote(GapLabel(g)), `"gap"`, from, to).end()
 	}
 	n.gapsDone = reached
 }
@@ -127,7 +128,8 @@ func (n *chromeNotes) writeUsage(d *trace.Device, neighbour *trace.Neighbour) {
 	}
 	usage := neighbour.Usage
 	for _, u := range usage[sort.Search(len(usage), func(i int) bool { return usage[i].From >= row.done }):] {
-		if row.done = u.To; !n.window.overlaps(u.From, u.To) {
+		from, to := n.window.clip(u.From, u.To)
+		if row.done = u.To; to <= from {
 			continue
 		}
 		if n.devices[d] == 0 {
@@ -136,7 +138,7 @@ func (n *chromeNotes) writeUsage(d *trace.Device, neighbour *trace.Neighbour) {
 		if row.on.pid == 0 {
 			row.on = n.tracks.add(chromeTrack{n.devices[d], n.tracks.madeUpID()}, NeighbourLabel(neighbour), rankNotes)
 		}
-		e := n.events.slice(row.on, quote(NeighbourLabel(neighbour)), `"neighbour"`, u.From, u.To)
+		e := n.events.slice(row.on, quote(NeighbourLabel(neighbour)), `"neighbour"`, from, to)
 		if u.Share >= 0 {
 			e.args().number("percent", int64(math.Round(100*u.Share)))
 		}

@@ -21,6 +21,10 @@ func (w Window) overlaps(from, to trace.Time) bool {
 	return from < w.To && to > w.From || w.holds(from)
 }
 
+func (w Window) clip(from, to trace.Time) (trace.Time, trace.Time) {
+	return max(from, w.From), min(to, w.To)
+}
+
 // format writes one kind of file. Errors are left to the buffered writer, which
 // keeps its first.
 type format interface {

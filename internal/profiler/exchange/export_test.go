@@ -158,7 +158,7 @@ func TestChromeContent(t *testing.T) {
 	s.Mark(5000, trace.MarkPhase, "second")
 	s.Run(launch, 6000, 7000, 8000, 9000)
 	s.Begin(launch, 10_000, 11_000)
-	s.Neighbours(device, 5000, 9000, wire.User{PID: 7, Name: "python3", Share: 0.5})
+	s.Neighbours(device, 2000, 9000, wire.User{PID: 7, Name: "python3", Share: 0.5})
 	tr := s.Trace(t)
 	var got []string
 	for _, e := range decode(t, exported(t, NewChrome, tr, Window{4500, trace.Forever})) {
@@ -167,7 +167,7 @@ func TestChromeContent(t *testing.T) {
 		}
 	}
 	want := []string{
-		"i second 0", "X python3 (pid 7) 4000",
+		"i second 0", "X python3 (pid 7) 4500",
 		"X clEnqueueNDRangeKernel 1000", "s enqueue 0", "X queued: blur 1000", "X submitted: blur 1000", "X blur 1000", "f enqueue 0",
 		"X clEnqueueNDRangeKernel 1000", "X blur 1000", "s enqueue 0", "f enqueue 0",
 	}
