@@ -24,8 +24,14 @@ func CreateNew(name string) (*os.File, error) {
 		return '_'
 	}, strings.TrimSuffix(name, filepath.Ext(name)))
 	stem = cmp.Or(strings.Trim(strings.ToValidUTF8(stem[:min(len(stem), 100)], ""), "-_."), "capture")
+	return CreateNumbered(stem, Extension, os.O_WRONLY)
+}
+
+// CreateNumbered creates the first of STEM.EXT, STEM-2.EXT and so on that does
+// not exist, and opens it with these flags.
+func CreateNumbered(stem, extension string, flags int) (*os.File, error) {
 	for n, suffix := 2, ""; ; n, suffix = n+1, "-"+strconv.Itoa(n) {
-		f, err := os.OpenFile(stem+suffix+Extension, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		f, err := os.OpenFile(stem+suffix+extension, flags|os.O_CREATE|os.O_EXCL, 0o666)
 		if !errors.Is(err, fs.ErrExist) {
 			return f, err
 		}

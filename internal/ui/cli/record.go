@@ -13,7 +13,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"clscope/internal/plain"
 	"clscope/internal/profiler/capture"
@@ -75,7 +74,7 @@ func (f *recordFlags) options() (o session.Options, err error) {
 			return o, fmt.Errorf("--max-size %s is not a size of at least %s; try 100MB", f.maxSize, units.Bytes(capture.MinSize))
 		}
 	}
-	switch onTerminal := term.IsTerminal(int(os.Stdout.Fd())); {
+	switch onTerminal := isTerminal(os.Stdout); {
 	case f.live && o.Streaming:
 		return o, errors.New("--live and -o - both need the standard output; pipe -o - into `clscope view -`")
 	case f.live && !onTerminal:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,13 +69,7 @@ func createLog(captureName string) (*os.File, error) {
 	if info, err := os.Stat(captureName); err != nil || !info.Mode().IsRegular() {
 		stem = filepath.Base(stem) // not beside /dev/null
 	}
-	for n, name := 2, stem+".log"; ; n++ {
-		f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
-		if !errors.Is(err, fs.ErrExist) {
-			return f, err
-		}
-		name = fmt.Sprintf("%s-%d.log", stem, n)
-	}
+	return capture.CreateNumbered(stem, ".log", os.O_RDWR|os.O_APPEND)
 }
 
 // tail copies what is added to the log until the program has ended. Of a flood it
