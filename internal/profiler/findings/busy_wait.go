@@ -32,6 +32,7 @@ type busyWait struct {
 		at     trace.Time
 	}
 	polls   witnesses
+	skipped int64 // by the recorder
 	polling time.Duration
 	// stolen is the part of a CPU device's time that went to the polling thread.
 	stolen time.Duration
@@ -48,12 +49,13 @@ func (r *busyWait) call(s *analysis.Step) {
 	now, poller := s.Call.Begin, &r.pollers[uint(s.Thread.TID)%uint(len(r.pollers))]
 	since, same := now.Sub(poller.at), poller.thread == s.Thread
 	poller.thread, poller.at = s.Thread, now
-	id := r.trace.CallCommand(s.Call)
-	c := r.trace.Command(id)
-	if !same || since > tightPoll || c == nil || c.Over().Or(trace.Forever) < now {
+	detail := r.trace.CallDetail(s.Call)
+	c := r.trace.Command(detail.Command)
+	if !same || c == nil || detail.Skipped() == 0 && (since > tightPoll || c.Over().Or(trace.Forever) < now) {
 		return
 	}
-	r.polls.add(witness{id, now})
+	r.polls.add(witness{detail.Command, now})
+	r.skipped += detail.Skipped()
 	r.polling += since
 	if d := r.trace.Queues[c.Queue].Device; d.Type&trace.DeviceCPU != 0 {
 		r.stolen += since / time.Duration(max(d.ComputeUnits, 1))
@@ -79,9 +81,9 @@ func (r *busyWait) wait(s *analysis.Step) {
 
 func (r *busyWait) judge(v *verdicts) {
 	switch {
-	case r.polls.count >= manyPolls && share(r.polling, v.steady) >= warnShare:
+	case r.polls.count+r.skipped >= manyPolls && share(r.polling, v.steady) >= warnShare:
 		summary := fmt.Sprintf("A thread asked for an unfinished command's status at least %s times without a pause, and burnt a core for %s.",
-			units.Count(r.polls.count), v.spell(r.polling))
+			units.Count(r.polls.count+r.skipped), v.spell(r.polling))
 		advice := "Block in clWaitForEvents (event.wait() in PyOpenCL), set a callback, or sleep between the queries."
 		polls := r.polls.list()
 		if f := v.note("busy-wait", summary, advice, polls[len(polls)-1]); r.stolen > 0 {

@@ -177,7 +177,9 @@ func (st *stream) describe(call *trace.Call, args []uint64) {
 		if event := st.events.find(args[0]); event.User() {
 			t.CompleteUserEvent(event, call.Begin)
 		}
-	case trace.FuncGetEventInfo, trace.FuncGetEventProfilingInfo, trace.FuncRetainEvent, trace.FuncReleaseEvent:
+	case trace.FuncGetEventInfo:
+		detail.Command, detail.Args = st.events.find(args[0]).Command(), args[1:]
+	case trace.FuncGetEventProfilingInfo, trace.FuncRetainEvent, trace.FuncReleaseEvent:
 		detail.Command = st.events.find(args[0]).Command()
 		if len(args) > 1 && args[1] != 0 {
 			call.SetFrees()

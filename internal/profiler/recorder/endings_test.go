@@ -36,6 +36,18 @@ func TestEveryWayOfWaitingCollects(t *testing.T) {
 	}
 }
 
+func TestASpinIsThinnedOut(t *testing.T) {
+	tr := testbed.Record(t, pocl(t), cases(t), "spins", "100").Trace
+	if checkSound(t, tr, 100); tr.Calls() > 100_000 {
+		t.Errorf("a million queries left %d calls", tr.Calls())
+	}
+}
+
+// PoCL's basic device has no threads of its own, so only ours could remain.
+func TestAProgramEndsWithItsLastThread(t *testing.T) {
+	checkSound(t, testbed.Record(t, testbed.Driver(t, testbed.PoCLBasic), cases(t), "leaves", "100").Trace, 100)
+}
+
 // whileBlocked runs a case that lasts until its input ends, and fails unless the
 // trace comes to satisfy the condition meanwhile.
 func whileBlocked(t *testing.T, name string, condition func(*trace.Trace) bool) {

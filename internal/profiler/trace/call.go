@@ -93,6 +93,10 @@ func (d *Detail) Memory() Memory { return Memory{d.arg(0), d.arg(1), d.arg(2), d
 // KernelArg applies to a clSetKernelArg that failed.
 func (d *Detail) KernelArg() (index, size uint64) { return d.arg(0), d.arg(1) }
 
+// Skipped applies to clGetEventInfo. It counts the queries that were not recorded
+// since the thread's last one, all of them made without a pause.
+func (d *Detail) Skipped() int64 { return int64(min(d.arg(0), 1<<32)) }
+
 // Program applies to builds, compiles and links; nil if unknown.
 func (d *Detail) Program(p *Process) *Program { return p.Programs[d.arg(0)] }
 

@@ -15,6 +15,7 @@ import (
 //	clFlush, clFinish                queue ID
 //	clWaitForEvents                  the events
 //	event queries, user events       the event
+//	clGetEventInfo                   the event, and any queries skipped before it
 //	clReleaseEvent                   the event, 1 if that was the last reference
 //	creating memory                  ID, bytes, flags, host address
 //	freeing memory (last reference)  ID, bytes, flags

@@ -108,6 +108,22 @@ static void polls(void) {
   _exit(0);
 }
 
+/* Goes round two events without a pause. */
+static void spins(void) {
+  cl_event events[] = {last_of_many(c.queue), clCreateUserEvent(c.context, NULL)};
+  for (int i = 0; i < 1000000; i++) {
+    cl_int state;
+    CHECK(clGetEventInfo(events[i % 2], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+  }
+  CHECK(clFinish(c.queue));
+}
+
+/* The process ends when its last thread does. */
+static void leaves(void) {
+  launches(c.queue, count, count);
+  pthread_exit(NULL);
+}
+
 static void across(void) {
   cl_event event = last_of_many(c.queue);
   cl_command_queue other = clt_queue(&c, 0);
@@ -242,7 +258,7 @@ int main(int argc, char **argv) {
   } cases[] = {CASE(plain),   CASE(threads),   CASE(forks),  CASE(devices), CASE(killed),    CASE(segfault),
                CASE(quits),   CASE(callback),  CASE(polls),  CASE(across),  CASE(blocked),   CASE(exiting),
                CASE(layers),  CASE(extension), CASE(images), CASE(mixed),   CASE(unflushed), CASE(endless),
-               CASE(replays), CASE(unified),   CASE(execs)};
+               CASE(replays), CASE(unified),   CASE(execs),  CASE(spins),   CASE(leaves)};
   EXPECT(argc == 3);
   count = atoi(argv[2]);
   c = clt_open(0);

@@ -2,6 +2,7 @@
  * waits long. Reading stamps in mid-stream slows some drivers, so it leaves a
  * queue alone as long as the program's own waits collect it. */
 #include <signal.h>
+#include <sys/stat.h>
 
 enum { POLL_PERIOD = 15 * MILLISECOND, POLL_PATIENCE = 30 * MILLISECOND };
 
@@ -23,12 +24,24 @@ static bool session_gone(void) {
   return !ring.header || ring.header->closed || (session_pid > 0 && kill(session_pid, 0) != 0 && errno == ESRCH);
 }
 
+/* A program whose main thread has called pthread_exit ends with its last thread,
+ * which must not be ours. Opening a file here would take a descriptor's number. */
+static bool poller_alone(void) {
+  enum { OWN_LINKS = 2, MAIN_AND_POLLER = 2 };
+  struct stat tasks;
+  char path;
+  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == OWN_LINKS + MAIN_AND_POLLER &&
+         readlink("/proc/self/exe", &path, 1) < 0 && errno == ENOENT;
+}
+
 static void *poller_run(void *unused) {
   (void)unused;
   struct thread *t = current_thread();
   pthread_setname_np(pthread_self(), "clscope-poll");
-  for (bool needed = true; needed;) {
+  bool needed = true;
+  for (unsigned round = 1; needed; round++) {
     nanosleep(&(struct timespec){0, POLL_PERIOD}, NULL);
+    if (round % 16 == 0 && poller_alone()) break;
     if (!collect_begin(t)) continue;
     lock();
     if (!poller_parked) collect_busy(NULL, now() - POLL_PATIENCE, MANY_MISSES);

@@ -32,6 +32,13 @@ static atomic_bool tracing_now;
 
 static inline bool tracing(void) { return atomic_load_explicit(&tracing_now, memory_order_relaxed); }
 
+/* A run of status queries with no pause between them. */
+struct spin {
+  uint64_t asked, recorded; /* when one last returned, and when one was last recorded */
+  uint64_t skipped;         /* since that one */
+  uint32_t in_vain;         /* how many found a command unfinished, up to SPIN_PROOF */
+};
+
 struct thread {
   uint32_t id;
   uint32_t depth;       /* calls that it is inside */
@@ -40,8 +47,7 @@ struct thread {
   bool loading;        /* the real loader is being opened */
   uint64_t load_began; /* the program's first call began then */
   struct queue *queue; /* the last that it used */
-  cl_event polled;     /* by the last recorded query that found a command unfinished... */
-  uint64_t polled_at;  /* ...at this time */
+  struct spin spin;
 };
 
 static _Thread_local struct thread this_thread;

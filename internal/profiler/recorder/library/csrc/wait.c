@@ -118,15 +118,25 @@ static void collect_observed(cl_event handle, bool sure) {
   collect_events(&c, &handle, 1, sure);
 }
 
-/* A loop that spins on a status would fill the ring, so of the queries that find
- * the same command unfinished only one in every few microseconds is recorded. */
-static bool poll_repeats(const struct call *c, cl_event handle) {
-  enum { POLL_SPACING = 5000 };
-  struct thread *t = c->thread;
-  if (t->polled == handle && c->begin - t->polled_at < POLL_SPACING) return true;
-  t->polled = handle;
-  t->polled_at = c->begin;
-  return false;
+/* A loop that spins on statuses makes millions of calls a second. Once it has
+ * shown itself, one query a millisecond is recorded, and counts the others. */
+static bool spin_skips(const struct call *c, bool over) {
+  enum { SPIN_PAUSE = 20 * 1000, SPIN_PROOF = 32 };
+  struct spin *spin = &c->thread->spin;
+  if (c->begin - spin->asked > SPIN_PAUSE) *spin = (struct spin){0};
+  spin->asked = c->end;
+  if (spin->in_vain < SPIN_PROOF) {
+    spin->in_vain += !over;
+    return false;
+  }
+  return over || c->begin - spin->recorded < MILLISECOND;
+}
+
+static void write_query(const struct call *c, cl_int status, uint64_t number) {
+  struct spin *spin = &c->thread->spin;
+  write_call(c, status, spin->skipped ? WORDS(number, spin->skipped) : WORDS(number));
+  spin->skipped = 0;
+  spin->recorded = c->begin;
 }
 
 static cl_int traced_clGetEventInfo(const struct api *next, cl_event handle, cl_event_info what, size_t size,
@@ -137,12 +147,16 @@ static cl_int traced_clGetEventInfo(const struct api *next, cl_event handle, cl_
   if (c.thread) call_end(&c);
   bool polls = status == CL_SUCCESS && what == CL_EVENT_COMMAND_EXECUTION_STATUS && value;
   bool over = polls && *(cl_int *)value <= CL_COMPLETE;
-  if (polls && !over && c.thread && poll_repeats(&c, handle)) return status;
-  lock();
-  const struct event *e = table_get(&events, handle);
-  bool pending = e && e->pending;
-  if (c.thread) write_call(&c, status, WORDS(e ? e->number : 0));
-  unlock();
+  bool skips = polls && c.thread && spin_skips(&c, over), pending = false;
+  if (!skips || over) {
+    lock();
+    const struct event *e = table_get(&events, handle);
+    pending = e && e->pending;
+    skips &= !pending; /* news of an end is always recorded */
+    if (c.thread && !skips) write_query(&c, status, e ? e->number : 0);
+    unlock();
+  }
+  if (skips) c.thread->spin.skipped++;
   if (pending && over) collect_observed(handle, *(cl_int *)value == CL_COMPLETE);
   return status;
 }
