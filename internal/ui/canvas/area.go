@@ -92,7 +92,7 @@ func (a Area) cells(y int) []cell { return a.canvas.cells[(a.Y+y)*a.canvas.w+a.X
 // Behind sets the cells in which nothing has been drawn.
 func (a Area) Behind(glyph rune, color Color) {
 	a.each(func(c *cell) {
-		if c.glyph == ' ' && c.style.FG == 0 && !c.style.Reverse {
+		if c.glyph == ' ' && c.style == (Style{BG: c.style.BG}) {
 			c.glyph, c.style.FG = glyph, color
 		}
 	})
@@ -110,6 +110,9 @@ func (a Area) Tint(color Color) {
 // Dull moves all colours towards the background.
 func (a Area) Dull(share float64) {
 	a.each(func(c *cell) {
+		if c.style.FG == Text && c.glyph != ' ' {
+			c.style.FG = a.API // the nearest that we have to the terminal's own
+		}
 		for _, color := range []*Color{&c.style.FG, &c.style.BG} {
 			if *color != 0 {
 				*color = a.Fade(*color, share)
@@ -159,6 +162,9 @@ func (a Area) rule(y int, left, right, title string) {
 		a.Caption(y, Line{{title, a.Accent.Strong()}})
 	}
 }
+
+// Wipe takes the text off line y of a Panel's border.
+func (a Area) Wipe(y int) { a.Sub(1, y, a.W-2, 1).Fill('─', a.Border.Ink()) }
 
 // Caption writes on line y of a Panel's border, at the left.
 func (a Area) Caption(y int, l Line) {

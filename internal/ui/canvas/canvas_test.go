@@ -1,6 +1,7 @@
 package canvas
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -93,6 +94,22 @@ func TestFewerColoursKeepKindsApartAndTintsFaint(t *testing.T) {
 		}
 		if len(seen) != 14 || indexed(theme.Highlight) < 232 {
 			t.Errorf("light %v: colours %v, highlight %d", light, seen, indexed(theme.Highlight))
+		}
+	}
+}
+
+func TestAlternateShadesKeepTheirHueIn256Colours(t *testing.T) {
+	hue := func(c Color) [2]int { // how green stands to red and to blue in the cube
+		i := indexed(c) - 16
+		return [2]int{cmp.Compare(i/6%6, i/36), cmp.Compare(i/6%6, i%6)}
+	}
+	for _, light := range []bool{false, true} {
+		theme := NewTheme(light, 0)
+		theme.Depth = Colors256
+		for _, c := range []Color{theme.Kernel, theme.Upload, theme.Download, theme.Other, theme.Enqueue, theme.Setup, theme.Wait} {
+			if shade := theme.Alternate(c); indexed(shade) == indexed(c) || hue(shade) != hue(c) {
+				t.Errorf("light %v: %x becomes %x", light, c, shade)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package canvas
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -40,6 +41,34 @@ func (t *Theme) appendColor(text []byte, layer int, c Color) []byte {
 		}
 	}
 	return text
+}
+
+// Alternate is a shade of c that sets a bar apart from its neighbour.
+func (t *Theme) Alternate(c Color) Color {
+	if t.Depth != Colors256 {
+		return t.Fade(c, 0.16)
+	}
+	// So slight a fade would move only some parts to the cube's next level, and
+	// change the hue. This moves them all: down, unless that would make two alike.
+	shifted := func(step int) Color {
+		shade := Color(1)
+		for _, part := range c.parts() {
+			shade = shade<<8 | Color(min(max(int(part)+step, 0), 255))
+		}
+		return shade
+	}
+	if darker := shifted(-40); levelsOf(darker) == levelsOf(c) {
+		return darker
+	}
+	return shifted(40)
+}
+
+// levelsOf is how many different levels of the cube a colour's parts have.
+func levelsOf(c Color) int {
+	i := indexed(c) - 16
+	levels := []int{i / 36, i / 6 % 6, i % 6}
+	slices.Sort(levels)
+	return len(slices.Compact(levels))
 }
 
 // indexed returns the nearest of xterm's cube of colours and ramp of greys.

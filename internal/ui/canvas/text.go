@@ -1,6 +1,7 @@
 package canvas
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -128,6 +129,15 @@ func Wrap(text string, width int, color Color) []Line {
 		}
 	}
 	return lines
+}
+
+// Clip keeps the first n lines of wrapped text. If there are more, the last is made
+// too long for its width, so that it is drawn with an ellipsis.
+func Clip(lines []Line, n int) []Line {
+	if n < 1 || len(lines) <= n {
+		return lines
+	}
+	return append(lines[:n-1:n-1], slices.Concat(lines[n-1], Text.Says(" "), lines[n]))
 }
 
 func breakLine(s string, width int) (head, rest string) {

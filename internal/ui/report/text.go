@@ -120,7 +120,12 @@ func (r *text) findings(findings []analysis.Finding) {
 	if len(findings) == 0 {
 		return
 	}
-	r.heading("Findings")
+	// They start afresh at a change of knob, and a share of the whole run would mislead.
+	title, spell := "Findings", r.withShare
+	if slices.ContainsFunc(r.trace.Marks, func(m trace.Mark) bool { return m.Kind == trace.MarkKnob }) {
+		title, spell = "Findings since the last change", units.Duration
+	}
+	r.heading(title)
 	for i, f := range findings {
 		if i > 0 {
 			r.line("")
@@ -130,7 +135,7 @@ func (r *text) findings(findings []analysis.Finding) {
 			lead = "  ! "
 		}
 		if f.SavingKnown && f.MaxSaving > 0 {
-			saving = "saves up to " + r.withShare(f.MaxSaving)
+			saving = "saves up to " + spell(f.MaxSaving)
 		}
 		r.paragraph(lead, joined(" · ", f.ID+" ("+string(f.Severity)+")", saving))
 		r.paragraph("    ", f.Summary)

@@ -37,8 +37,12 @@ func (f frame) drawOverview(a canvas.Area) {
 		plot.Row(y).Dull(0.35 + 0.14*float64(y))
 	}
 	plot.Row(plot.H-1).Behind('▁', f.theme.Grid)
-	for _, m := range marksIn(f.trace, s) {
-		plot.Set(s.column(m.At), 0, '▾', f.markColor(m).Ink())
+	marks := marksIn(f.trace, s)
+	for _, m := range marks {
+		// A phase in every other column would hide the strip, and tell nothing.
+		if m.Kind != trace.MarkPhase || len(marks) <= plot.W/4 {
+			plot.Set(s.column(m.At), 0, '▾', f.markColor(m).Ink())
+		}
 	}
 
 	from := min(max(s.column(f.Window.From), 0), plot.W-1)

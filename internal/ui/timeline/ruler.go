@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"slices"
 	"sort"
 	"strconv"
 	"time"
@@ -16,28 +17,57 @@ const cellsPerTick = 11
 func (f frame) drawRuler(ruler, behind canvas.Area) {
 	s, dim := f.scale, f.theme.Dim
 	step := RoundUp(s.nsPerCell*cellsPerTick, 1, 2, 5)
-	for _, m := range marksIn(f.trace, s) {
+	marks := marksIn(f.trace, s)
+	for _, m := range marks {
 		behind.Sub(s.column(m.At), 0, 1, behind.H).Behind('╎', f.markColor(m))
 	}
-	taken := ruler.Text(0, 0, Instant(s.from(), time.Duration(step/10)), canvas.Style{})
+	origin := ruler.Text(0, 0, Instant(s.from(), time.Duration(step/10)), canvas.Style{})
+	taken := f.labelMarks(ruler, marks, origin+1)
 	for offset := step; offset < s.nsPerCell*float64(s.cells); offset += step {
 		x := int(offset / s.nsPerCell)
 		if !f.theme.Mono {
 			behind.Sub(x, 0, 1, behind.H).Behind('┊', f.theme.Grid)
 		}
-		if label := offsetLabel(offset, step); x > taken && x+canvas.Width(label) <= ruler.W {
+		label := offsetLabel(offset, step)
+		if end := x + canvas.Width(label); end <= ruler.W && !slices.Contains(taken[x:end], true) {
 			ruler.Text(x, 0, label, dim.Ink())
 		}
 	}
-	for _, m := range marksIn(f.trace, s) {
-		label := canvas.Line{}.Bold(f.markColor(m), "▼ "+markText(m)+" ")
-		x := s.column(m.At)
-		if x+label.Width() > ruler.W && x > ruler.W/2 {
-			label = canvas.Line{}.Bold(f.markColor(m), " "+markText(m)+" ▼")
-			x = max(0, x+1-label.Width())
+}
+
+// labelMarks names each mark beside its arrow: after it or, if there is more room
+// there, before it. No label covers another, nor the columns before free, where a
+// mark has only its line. It returns which columns are in use.
+func (f frame) labelMarks(ruler canvas.Area, marks []trace.Mark, free int) (taken []bool) {
+	const shortest = 4
+	taken = make([]bool, ruler.W)
+	take := func(from, to int) {
+		for x := max(from, 0); x < min(to, ruler.W); x++ {
+			taken[x] = true
 		}
-		ruler.Line(x, 0, label)
+		free = max(free, to)
 	}
+	take(0, free)
+	for i, m := range marks {
+		x, next, style := f.scale.column(m.At), ruler.W+1, f.markColor(m).Strong()
+		if i+1 < len(marks) {
+			next = f.scale.column(marks[i+1].At)
+		}
+		if x >= free-1 {
+			ruler.Set(x, 0, '▼', style)
+		}
+		from, want := max(x+2, free), canvas.Width(markText(m))
+		room := min(want, next-1-from)
+		if before := min(want, x-1-free); before > room {
+			from, room = x-1-before, before
+		}
+		if room >= min(want, shortest) {
+			ruler.Sub(from, 0, room, 1).Text(0, 0, markText(m), style)
+			take(from-1, from+room+1)
+		}
+		take(x-1, x+2)
+	}
+	return taken
 }
 
 func offsetLabel(ns, step float64) string {

@@ -156,7 +156,7 @@ func (f frame) vary(color canvas.Color, i int64, selected bool) canvas.Color {
 	case selected:
 		return color.Mix(f.theme.Paper^0xffffff, 0.6)
 	case i%2 == 1:
-		return f.theme.Fade(color, 0.16)
+		return f.theme.Alternate(color)
 	}
 	return color
 }

@@ -130,11 +130,24 @@ func (f frame) hostOnly() bool {
 	return f.trace.Finished > 0
 }
 
+func (v *Timeline) across(theme *canvas.Theme) canvas.Line {
+	return canvas.Text.Says(units.Duration(v.Window.Span)).Add(theme.Dim, " across")
+}
+
+// Retitle replaces the upper border of a timeline that its owner steers, where
+// "paused" would mislead. Call it after Draw.
+func (v *Timeline) Retitle(panel canvas.Area, title canvas.Line) {
+	panel.Wipe(0)
+	if panel.Caption(0, title); v.Window.Span > 0 {
+		panel.Note(0, v.across(panel.Theme))
+	}
+}
+
 // drawBorder also names the latest command, which a held window may not have
 // reached yet.
 func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 	t, theme := f.trace, f.theme
-	span := canvas.Text.Says(units.Duration(f.Window.Span)).Add(theme.Dim, " across")
+	span := f.across(theme)
 	switch mode := f.mode(t); mode {
 	case "":
 		panel.Note(0, span)
@@ -155,7 +168,9 @@ func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 	}
 	var note canvas.Line
 	if n := t.Enqueued - t.Finished; t.Closed && n > 0 {
-		note = theme.Bad.Says(units.Count(n) + " never ended")
+		if note = theme.Bad.Says(units.Count(n) + " never ended"); !t.Complete() {
+			note = theme.Warn.Says(units.Count(n) + " in flight at the cut")
+		}
 	} else if !t.Closed {
 		note = theme.Dim.Says(units.Count(n) + " in flight")
 	}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -192,6 +193,21 @@ func TestClickSearchAndCross(t *testing.T) {
 	want("crossing back", 1)
 	if !v.Find(p.trace, "ReadBuffer", 1) || v.Selected.Call().Func != trace.FuncEnqueueReadBuffer || v.Find(p.trace, "nothing", 1) {
 		t.Error("host calls are not searched by name")
+	}
+}
+
+func TestMarksCoverNoOtherLabel(t *testing.T) {
+	p, v := newProgram(t), &Timeline{}
+	p.run(40)
+	for at, name := range map[trace.Time]string{1020 * us: "first", 1500 * us: "second", 1530 * us: "third", 1990 * us: "last"} {
+		p.trace.Marks = append(p.trace.Marks, trace.Mark{At: at, Kind: trace.MarkPhase, Text: name})
+	}
+	slices.SortFunc(p.trace.Marks, func(a, b trace.Mark) int { return int(a.At - b.At) })
+	v.Pause()
+	v.Window = Window{ms, time.Millisecond}
+	ruler := strings.Split(p.draw(v, 120, 14), "\n")[2]
+	if want := regexp.MustCompile(`^│ +0\.00\d+ s first +(\+\S+ [µm]s +)+second ▼ +▼ third +(\+\S+ [µm]s +)+last ▼ +│$`); !want.MatchString(ruler) {
+		t.Errorf("the ruler is %q", ruler)
 	}
 }
 

@@ -140,9 +140,9 @@ func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Col
 
 // annotate writes the stages' lengths beside the bar, as fully as they fit.
 func (f frame) annotate(plot canvas.Area, c *trace.Command, selected bool) {
-	ink := f.theme.Dim
+	ink := f.theme.Dim.Ink()
 	if selected {
-		ink = canvas.Text
+		ink = canvas.Text.Strong()
 	}
 	left, right := f.scale.column(c.Enqueued())-1, f.scale.column(c.Over().Or(f.trace.Now))+2
 	texts := stageTexts(f.trace, c)
@@ -152,10 +152,10 @@ func (f frame) annotate(plot canvas.Area, c *trace.Command, selected bool) {
 	for _, text := range texts {
 		switch w := canvas.Width(text); {
 		case right+w <= plot.W:
-			plot.Text(right, 0, text, ink.Ink())
+			plot.Text(right, 0, text, ink)
 			return
 		case w <= left:
-			plot.Text(left-w, 0, text, ink.Ink())
+			plot.Text(left-w, 0, text, ink)
 			return
 		}
 	}
@@ -164,8 +164,10 @@ func (f frame) annotate(plot canvas.Area, c *trace.Command, selected bool) {
 // stageTexts describe a command's life, the longest first.
 func stageTexts(t *trace.Trace, c *trace.Command) []string {
 	switch {
-	case c.State == trace.InFlight && t.Closed:
+	case c.State == trace.InFlight && t.Complete():
 		return []string{"never ended"}
+	case c.State == trace.InFlight && t.Closed:
+		return []string{"in flight at the cut", "in flight"}
 	case c.State == trace.InFlight:
 		return []string{"in flight for " + units.Duration(t.Now.Sub(c.Begin)), "in flight"}
 	case c.Status < 0:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"clscope/internal/profiler/trace"
@@ -43,8 +44,11 @@ func (w *watch) messages(t *trace.Trace) (all []message) {
 		}
 	}
 	if s := w.figures.suspects; s.Count > 0 && len(s.Oldest) > 0 {
-		first := s.Oldest[0]
-		note(fmt.Sprintf("%s never ended; the oldest is %s %s", units.Plural(s.Count, "command"), timeline.Number(first.ID), t.Shapes[first.Shape].Name))
+		first, fate := s.Oldest[0], "never ended"
+		if !t.Complete() {
+			fate = "in flight at the cut" // they may well have ended
+		}
+		note(fmt.Sprintf("%s %s; the oldest is %s %s", units.Plural(s.Count, "command"), fate, timeline.Number(first.ID), t.Shapes[first.Shape].Name))
 	}
 	for _, d := range t.Devices {
 		if c := &d.Clock; c.Judged > 0 && c.Timed == 0 && !hostOnly(t) {
@@ -67,6 +71,11 @@ func hostOnly(t *trace.Trace) bool {
 	return slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.HostOnly })
 }
 
+// imported reports whether another tool aligned the clocks, with an unknown error.
+func imported(t *trace.Trace) bool {
+	return slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.Imported })
+}
+
 func faultsOf(c *trace.Clock) string {
 	var faults []string
 	for fault, n := range c.Faulty {
@@ -87,7 +96,7 @@ func (m message) color(theme *canvas.Theme) canvas.Color {
 // drawMessages draws the messages over a page, and returns the page's area. A
 // failure gets a panel and the others a line each; the last page has them whole.
 func drawMessages(a canvas.Area, all []message, aboutKey int) canvas.Area {
-	more := a.Dim.Says(fmt.Sprintf("%d shows all", aboutKey))
+	more := a.Dim.Says("more on page ").Bold(a.Accent, strconv.Itoa(aboutKey))
 	if len(all) > 0 && all[0].failure {
 		lines := canvas.Wrap(all[0].text, textWidth(a), canvas.Text)
 		var panel canvas.Area
@@ -157,18 +166,18 @@ func (p *aboutPage) draw(a canvas.Area) {
 		lines = append(lines, nil)
 		add("device", d.Name)
 		add("driver", strings.TrimSpace(d.Platform+" "+d.Driver))
-		add("stamps", describeClock(&d.Clock))
+		add("stamps", describeClock(&d.Clock, imported(t)))
 		add("others", strings.TrimSpace(only(d.Watched.Source != "", "watched by "+d.Watched.Source+" ")+d.Watched.Problem))
 	}
 	drawText(a, "about this run", &p.scroll, lines)
 }
 
-func describeClock(c *trace.Clock) string {
+func describeClock(c *trace.Clock, imported bool) string {
 	text := fmt.Sprintf("%s: %s of %s commands have all four", c.Verdict(), units.Count(c.Sound), units.Count(c.Judged))
 	if faults := faultsOf(c); faults != "" {
 		text += "; others are " + faults
 	}
-	if c.Timed > 0 {
+	if c.Timed > 0 && !imported {
 		text += "; placed on the host's clock to within ±" + units.Duration(c.MaxError)
 	}
 	return text

@@ -117,6 +117,10 @@ func (w *watch) drawAccounting(a canvas.Area, spare int) canvas.Area {
 		spare = inside.H - 2
 	}
 	inside, rest := inside.CutTop(inside.H - spare)
+	if w.reading.Trace.Calls() == 0 {
+		inside.Text(0, 0, "no OpenCL call"+only(!w.figures.final, " so far"), a.Dim.Ink())
+		return rest
+	}
 	run.drawLine(inside.Row(0), "run", brief)
 	window.drawLine(inside.Row(1), "window", brief)
 	if brief {

@@ -41,6 +41,9 @@ const tick = 50 * time.Millisecond
 // The smallest terminal that is drawn on.
 const minWidth, minHeight = 40, 12
 
+// behindOverlay is how far a screen fades under a panel that lies over it.
+const behindOverlay = 0.6
+
 // app is the root model: a stack of screens, a footer, and what lies over them.
 type app struct {
 	ctx     context.Context
@@ -57,6 +60,8 @@ type app struct {
 	help   *help
 	prompt *prompt
 	toast  toast
+	// kernelPath is the last one typed, which the next prompt starts from.
+	kernelPath string
 
 	pending  []tea.Cmd
 	nextTick time.Time
@@ -187,13 +192,13 @@ func (ui *app) View() tea.View {
 func (ui *app) draw() {
 	all := ui.canvas.Begin(ui.w, ui.h, &ui.theme)
 	if ui.w < minWidth || ui.h < minHeight {
-		all.Message(fmt.Sprintf("%d×%d is too small: 80×24 is better. q quits.", ui.w, ui.h), canvas.Text)
+		all.Message(fmt.Sprintf("%d×%d is too small; 80×24 is better.\nq quits.", ui.w, ui.h), canvas.Text)
 		return
 	}
 	body, footer := all.CutTop(ui.h - 1)
 	ui.top().draw(body)
 	if ui.help != nil {
-		body.Dull(0.6)
+		body.Dull(behindOverlay)
 		ui.help.draw(body, ui.screenBindings())
 	}
 	ui.drawFooter(footer.Inset(1, 0))

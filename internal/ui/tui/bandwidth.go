@@ -30,7 +30,7 @@ func (p *transfersPage) draw(a canvas.Area) {
 	if a.W < 2*listWidth {
 		plot, list = a.CutTop(a.H - min(len(points)+3, a.H/3))
 	}
-	if len(points) == 0 {
+	if len(points) == 0 || list.H < 4 {
 		plot, list = a.CutTop(a.H)
 	}
 	drawBandwidth(plot, points)

@@ -48,6 +48,19 @@ func figuresOf(v profile.View, now time.Time) figures {
 	return f
 }
 
+// turned reports whether a knob has changed during the run.
+func (f *figures) turned() bool { return f.knobAt != 0 }
+
+// busiest is the device with the most commands.
+func (f *figures) busiest() (device int) {
+	for i, d := range f.summary.Devices {
+		if d.Commands > f.summary.Devices[device].Commands {
+			device = i
+		}
+	}
+	return device
+}
+
 // contended reports whether time is known to have been lost on any device.
 func (f *figures) contended() bool {
 	for _, c := range f.contention {

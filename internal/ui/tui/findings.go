@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -78,19 +77,19 @@ func (p *findingsPage) draw(a canvas.Area) {
 	accounting, a := a.CutTop(height)
 	p.drawAccounting(accounting, 0)
 	if len(found) == 0 {
-		a.Panel("findings").Message(p.noFindings(), a.Dim)
+		a.Panel(p.findingsTitle()).Message(p.noFindings(), a.Dim)
 		return
 	}
 	var evidence canvas.Area
 	if a.H-wanted >= 12 {
 		a, evidence = a.CutTop(wanted)
 	}
-	inside := a.Panel("findings")
+	inside := a.Panel(p.findingsTitle())
 	list, _ := inside.CutTop(min(listed, max(1, inside.H-1-longest)))
 	first, end := p.cursor.fit(list, len(found), 1)
 	for y, f := range found[first:end] {
 		row := list.Row(y)
-		row = row.Sub(2, 0, row.Right(0, saving(a.Theme, f, p.figures.summary.Wall))-4, 1)
+		row = row.Sub(2, 0, row.Right(0, p.saving(a.Theme, f))-4, 1)
 		row.Line(0, 0, headline(a.Theme, f, 19))
 	}
 	p.cursor.highlight(list, 1)
@@ -98,7 +97,7 @@ func (p *findingsPage) draw(a canvas.Area) {
 	f := found[p.cursor.at]
 	a.Divide(list.H+1, f.ID)
 	_, text := inside.CutTop(list.H + 1)
-	text.Lines(describeFinding(a.Theme, f, width))
+	text.Lines(canvas.Clip(describeFinding(a.Theme, f, width), text.H))
 	if !evidence.Empty() {
 		p.drawEvidence(evidence, f)
 	}
@@ -112,13 +111,21 @@ func (p *findingsPage) drawEvidence(a canvas.Area, f analysis.Finding) {
 		p.preview.ShowAll(t)
 	}
 	p.preview.Draw(a, t)
+	p.preview.Retitle(a, canvas.Line{}.Bold(a.Accent, "where it shows"))
+}
+
+func (w *watch) findingsTitle() string {
+	return "findings" + only(w.figures.turned(), " since the last change")
 }
 
 func (w *watch) noFindings() string {
-	if w.figures.final {
-		return "nothing found that is worth changing"
+	switch {
+	case !w.figures.final:
+		return "nothing found so far"
+	case w.figures.summary.Calls == 0:
+		return "there is nothing to judge"
 	}
-	return "nothing found so far"
+	return "nothing found that is worth changing"
 }
 
 func severityMark(theme *canvas.Theme, f analysis.Finding) (string, canvas.Color) {
@@ -133,20 +140,22 @@ func headline(theme *canvas.Theme, f analysis.Finding, idWidth int) canvas.Line 
 	return canvas.Line{}.Bold(color, fmt.Sprintf("%s%-*s", mark, idWidth, f.ID+" ")).Add(canvas.Text, f.Summary)
 }
 
-func saving(theme *canvas.Theme, f analysis.Finding, wall time.Duration) canvas.Line {
+// saving gives no share after a change of knob, since findings then start afresh
+// and the run's time does not.
+func (w *watch) saving(theme *canvas.Theme, f analysis.Finding) canvas.Line {
 	if !f.SavingKnown || f.MaxSaving <= 0 {
 		return nil
 	}
-	share := units.Percent(float64(f.MaxSaving) / float64(max(wall, 1)))
-	return theme.Dim.Says("saves ≤ ").Add(theme.Good, units.Duration(f.MaxSaving)+" ("+share+")")
+	share := " (" + units.Percent(float64(f.MaxSaving)/float64(max(w.figures.summary.Wall, 1))) + ")"
+	return theme.Dim.Says("saves ≤ ").Add(theme.Good, units.Duration(f.MaxSaving)+only(!w.figures.turned(), share))
 }
 
 func describeFinding(theme *canvas.Theme, f analysis.Finding, width int) []canvas.Line {
 	return append(canvas.Wrap(f.Summary, width, canvas.Text), canvas.Wrap("→ "+f.Advice, width, theme.Good)...)
 }
 
-// drawFindings is the findings' panel beside the timeline: the first in full if
-// there is room, and a line for each of the rest.
+// drawFindings is the findings' panel beside the timeline. They are written out
+// from the top while there is room, and the rest get a line each.
 func (w *watch) drawFindings(a canvas.Area) {
 	found := w.figures.findings
 	if len(found) == 0 {
@@ -154,18 +163,20 @@ func (w *watch) drawFindings(a canvas.Area) {
 		return
 	}
 	var lines []canvas.Line
+	whole := true // every finding so far has its summary in full
 	for i, f := range found {
-		text := canvas.Wrap(f.Summary, a.W-2, canvas.Text)
-		if len(lines)+1+len(text)+min(2, len(found)-i-1) > a.H {
+		left, later := a.H-len(lines)-1, len(found)-i-1
+		text, room := canvas.Wrap(f.Summary, a.W-2, canvas.Text), left-min(later, 2)
+		if whole = whole && len(text) <= room; !whole && (i > 0 || room < 1) {
 			lines = append(lines, headline(a.Theme, f, 0))
 			continue
 		}
-		mark, color := severityMark(a.Theme, f)
-		lines = append(lines, append(canvas.Line{}.Bold(color, mark+f.ID+"  "), saving(a.Theme, f, w.figures.summary.Wall)...))
-		if advice := canvas.Wrap("→ "+f.Advice, a.W-2, a.Good); len(lines)+len(text)+len(advice)+len(found)-i-1 <= a.H {
+		if advice := canvas.Wrap("→ "+f.Advice, a.W-2, a.Good); len(text)+len(advice)+later <= left {
 			text = append(text, advice...)
 		}
-		for _, l := range text {
+		mark, color := severityMark(a.Theme, f)
+		lines = append(lines, append(canvas.Line{}.Bold(color, mark+f.ID+"  "), w.saving(a.Theme, f)...))
+		for _, l := range canvas.Clip(text, room) {
 			lines = append(lines, append(canvas.Text.Says("  "), l...))
 		}
 	}

@@ -63,8 +63,10 @@ func (in *inspector) command(id trace.CommandID, c *trace.Command) {
 	switch {
 	case c.Status < 0:
 		in.alarm("failed with " + c.Status.String())
-	case c.State == trace.InFlight && t.Closed:
+	case c.State == trace.InFlight && t.Complete():
 		in.alarm("never seen to end: a suspect if the program crashed or hung")
+	case c.State == trace.InFlight && t.Closed:
+		in.add("state", "in flight where the recording was cut")
 	case c.State == trace.InFlight:
 		in.add("state", "in flight for "+units.Duration(t.Now.Sub(c.Begin)), "stamps come when it ends")
 	}
@@ -84,12 +86,13 @@ func (in *inspector) command(id trace.CommandID, c *trace.Command) {
 	if c.Seen.Known() {
 		in.add("wall", units.Duration(c.Seen.Sub(c.Begin))+" from the call until the host saw the end")
 	}
-	if c.Timed() {
+	if c.Timed() && !q.Process.Source.Imported {
 		in.add("clock", "stamps lie within ±"+units.Duration(time.Duration(c.ClockErrorNS))+" of host time")
 	}
 	in.add("device", q.Device.Name, only(q.OutOfOrder, "out of order"))
 	if k := shape.Kernel; k != nil {
-		in.add("memory", only(k.PrivateBytes > 0, units.Bytes(k.PrivateBytes)+" private"), only(k.LocalBytes > 0, units.Bytes(k.LocalBytes)+" local"))
+		in.add("memory", only(k.PrivateBytes > 0, units.Bytes(k.PrivateBytes)+" private"), only(k.LocalBytes > 0, units.Bytes(k.LocalBytes)+" local"),
+			only(k.PrivateBytes+k.LocalBytes > 0, "as the driver says"))
 		if k.Program != nil {
 			in.add("options", k.Program.Options)
 		}

@@ -1,7 +1,10 @@
 package tui
 
 import (
+	"slices"
+
 	"clscope/internal/ui/canvas"
+	"clscope/internal/workloads"
 )
 
 // kernelPage is for a person's own kernel: what was assumed about it, its build
@@ -9,6 +12,8 @@ import (
 type kernelPage struct {
 	scroller
 	watch *watch
+	// best is the size that the sweep's list was last scrolled to.
+	best string
 }
 
 // everywhere are the keys that work on every page.
@@ -34,18 +39,19 @@ func (p *kernelPage) draw(a canvas.Area) {
 	for _, note := range status.Notes {
 		notes = append(notes, canvas.Wrap(note, textWidth(a), canvas.Text)...)
 	}
+	// Until there is a sweep, what was assumed has the room and the scrolling.
+	height, scroll := a.H/4, new(int)
+	if status.Sweep == nil {
+		height, scroll = a.H-3, &p.scroll
+	}
 	if len(notes) > 0 {
 		var assumed canvas.Area
-		assumed, a = a.CutTop(min(len(notes)+2, a.H/3))
-		drawText(assumed, "assumed", new(int), notes)
+		assumed, a = a.CutTop(min(len(notes)+2, height))
+		drawText(assumed, "assumed", scroll, notes)
+	}
+	if s := status.Sweep; s != nil && s.Best != p.best {
+		at := slices.IndexFunc(s.Points, func(point workloads.SweepPoint) bool { return point.Local == s.Best })
+		p.best, p.scroll = s.Best, at-(a.H-3)/2
 	}
 	drawSweep(a, status.Sweep, &p.scroll)
 }
-
-// outputPage is all of a recorded program's output that is kept.
-type outputPage struct {
-	scroller
-	watch *watch
-}
-
-func (p *outputPage) draw(a canvas.Area) { drawOutput(a, p.watch.output, &p.scroll) }

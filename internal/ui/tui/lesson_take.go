@@ -11,7 +11,6 @@ import (
 	"clscope/internal/profiler/trace"
 	"clscope/internal/ui/canvas"
 	"clscope/internal/ui/timeline"
-	"clscope/internal/units"
 	"clscope/internal/workloads/lessons"
 	"clscope/internal/workloads/worker"
 )
@@ -138,7 +137,7 @@ func (p *turnPane) bindings() []binding {
 	return append(section("moving", on("space", "back to the turn that was shown", back, "space")), keys...)
 }
 
-// draw names the side on the timeline's border, where its own "paused" would mislead.
+// draw names the side on the timeline's border.
 func (p *turnPane) draw(a canvas.Area, steered bool) {
 	p.with(func(t *trace.Trace) { p.view.Draw(a, t) })
 	title, color := "before the fix", a.Dim
@@ -148,9 +147,5 @@ func (p *turnPane) draw(a canvas.Area, steered bool) {
 	if steered {
 		color = a.Accent
 	}
-	a.Sub(1, 0, a.W-2, 1).Fill('─', a.Border.Ink())
-	a.Caption(0, canvas.Line{}.Bold(color, title))
-	if p.view.Window.Span > 0 {
-		a.Note(0, canvas.Text.Says(units.Duration(p.view.Window.Span)).Add(a.Dim, " across"))
-	}
+	p.view.Retitle(a, canvas.Line{}.Bold(color, title))
 }

@@ -70,3 +70,11 @@ func drawOutput(a canvas.Area, o *Output, scroll *int) {
 	}
 	inside.Lines(lines)
 }
+
+// outputPage is all of a recorded program's output that is kept.
+type outputPage struct {
+	scroller
+	watch *watch
+}
+
+func (p *outputPage) draw(a canvas.Area) { drawOutput(a, p.watch.output, &p.scroll) }

@@ -55,9 +55,17 @@ func (p *statisticsPage) draw(a canvas.Area) {
 		a.Panel("statistics").Message("no command has been counted", a.Dim)
 		return
 	}
+	const stagesHeight = 8
 	clock := p.clockLines(a.Theme)
 	clockHeight := min(len(clock)+2, max(a.H/4, a.H-len(shapes)-11))
-	panel, a := a.CutTop(min(max(len(shapes)+3, a.H/5), max(a.H-clockHeight-8, 4), max(a.H*2/5, min(a.H*3/5, 14))))
+	listHeight := min(max(len(shapes)+3, a.H/5), max(a.H-clockHeight-stagesHeight, 4), max(a.H*2/5, min(a.H*3/5, 14)))
+	if a.H-listHeight-clockHeight < stagesHeight-1 {
+		// Too low for three panels, or even for two.
+		if clockHeight, listHeight = 0, a.H-stagesHeight+1; listHeight < 4 {
+			listHeight = a.H
+		}
+	}
+	panel, a := a.CutTop(listHeight)
 	inside := panel.Panel("kernels and transfers")
 	_, rows := inside.CutTop(1)
 	first, end := p.cursor.fit(rows, len(shapes), 1)

@@ -37,9 +37,12 @@ func drawSweep(a canvas.Area, sweep *workloads.Sweep, scroll *int) {
 			row[1] = canvas.Text.Says(nanoseconds(*p.MedianNS))
 			row[2] = a.Dim.Says(nanoseconds(*p.LowNS) + " – " + nanoseconds(*p.HighNS))
 		}
-		if p.Local == sweep.Best {
+		switch {
+		case p.Differs:
+			row[3] = a.Warn.Says("other output")
+		case p.Local == sweep.Best:
 			row[3] = canvas.Line{}.Bold(a.Good, "best")
-		} else if p.Tied {
+		case p.Tied:
 			row[3] = a.Good.Says("tied")
 		}
 		table.Rows = append(table.Rows, row)

@@ -168,6 +168,10 @@ func (p *timelinePage) bindings() []binding {
 	if !p.view.Selected.Empty() {
 		keys = append(keys, section("selecting", on("enter", "enlarge the inspector", func() { p.enlarged = !p.enlarged }, "enter", "i"))...)
 	}
+	if p.enlarged {
+		shrink := on("esc", "shrink the inspector", func() { p.enlarged = false }, "esc").hinted("close", 0)
+		keys = append(section("inspector", shrink), keys...)
+	}
 	return keys
 }
 
@@ -180,7 +184,7 @@ func (p *timelinePage) draw(a canvas.Area) {
 
 	if time := a.At(l.time); !l.findings.Empty() {
 		p.drawAccounting(time, 0)
-		p.drawFindings(a.At(l.findings).Panel("findings"))
+		p.drawFindings(a.At(l.findings).Panel(p.findingsTitle()))
 		drawShapes(a.At(l.statistics).Panel("statistics"), p.figures.shapes, true)
 		drawClock(a.At(l.clock).Panel(clockTitle), p.clockLines(a.Theme))
 	} else if !time.Empty() {
@@ -205,11 +209,14 @@ func (p *timelinePage) draw(a canvas.Area) {
 	if !l.stages.Empty() {
 		p.drawStagesOf(a.At(l.stages), v.Trace.Command(selected.Command()))
 	}
+	if l.inspector.Empty() && !p.enlarged {
+		return
+	}
+	in := inspect(v, a.Theme, selected)
+	in.draw(a.At(l.inspector), only(!p.view.Selected.Empty(), "enter shows all"))
 	if p.enlarged {
-		in := inspect(v, a.Theme, selected)
+		a.Dull(behindOverlay)
 		in.draw(a.Center(min(a.W, 100), min(a.H, len(in.lines)+2)), "")
-	} else if !l.inspector.Empty() {
-		inspect(v, a.Theme, selected).draw(a.At(l.inspector), only(!p.view.Selected.Empty(), "enter shows all"))
 	}
 }
 

@@ -51,8 +51,10 @@ type watch struct {
 	seen    progress
 	figures figures
 	window  windowAccount
-	device  int
-	err     error
+	// device is whose figures are shown: the busiest, until one is picked.
+	device int
+	picked bool
+	err    error
 	// reading is valid only during draw.
 	reading profile.View
 }
@@ -128,6 +130,9 @@ func (w *watch) refresh(now time.Time) (changed bool, again time.Duration) {
 		if due && (!w.figures.final || seen.version != w.seen.version) {
 			before := w.figures.knobAt
 			w.figures, changed = figuresOf(v, now), true
+			if !w.picked {
+				w.device = w.figures.busiest()
+			}
 			if w.figures.knobAt != before {
 				w.knobChanged()
 			}
@@ -167,7 +172,7 @@ func (w *watch) bindings() []binding {
 		pages = append(pages, on("esc", "the timeline", func() { w.page = 0 }, "esc").hinted("timeline", 3))
 	}
 	if n := len(w.figures.summary.Devices); n > 1 {
-		pages = append(pages, on("x", "the next device's figures", func() { w.device = (w.device + 1) % n }, "x"))
+		pages = append(pages, on("x", "the next device's figures", func() { w.device, w.picked = (w.device+1)%n, true }, "x"))
 	}
 	if w.session != nil {
 		pages = append(pages, on("o", "save the capture", w.save, "o", "ctrl+s").hinted("save", 7))

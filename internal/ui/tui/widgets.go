@@ -64,7 +64,7 @@ func wheel(msg tea.MouseMsg) int {
 
 // noteMore says on a panel's lower border that only some rows are in view.
 func noteMore(panel canvas.Area, first, shown, total int) {
-	if shown < total {
+	if shown > 0 && shown < total {
 		panel.Note(panel.H-1, panel.Dim.Says(fmt.Sprintf("%d–%d of %d", first+1, min(first+shown, total), total)))
 	}
 }

@@ -2,6 +2,8 @@ package tui
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -31,14 +33,28 @@ func activities() []activity {
 	return append(all,
 		activity{name: "your kernel", shows: "A .cl or .toml file of your own, rebuilt each time that you save it.", open: askForKernel},
 		activity{name: "triage", shows: "Is this device healthy? A one-screen card, in a few seconds.", open: openTriage},
-		activity{name: "lessons", shows: "the pitfalls of timing OpenCL: predict each, then see it measured on this device", open: openLessons},
+		activity{name: "lessons", shows: "The pitfalls of timing OpenCL: predict each, then see it measured on this device.", open: openLessons},
 	)
 }
 
 func askForKernel(ui *app, d worker.Device) {
-	ui.ask("path of a .cl or .toml file:", "", func(path string) {
-		openWorkload(ui, worker.Spec{Device: d, Kernel: &custom.Spec{Path: strings.TrimSpace(path)}})
+	ui.ask("path of a .cl or .toml file:", ui.kernelPath, func(typed string) {
+		if ui.kernelPath = strings.TrimSpace(typed); ui.kernelPath != "" {
+			openWorkload(ui, worker.Spec{Device: d, Kernel: &custom.Spec{Path: shellPath(ui.kernelPath)}})
+		}
 	})
+}
+
+// shellPath reads a path as a shell would have: terminals quote a file that is
+// dropped on them, and people type ~.
+func shellPath(typed string) string {
+	if n := len(typed); n > 2 && typed[0] == typed[n-1] && (typed[0] == '\'' || typed[0] == '"') {
+		return typed[1 : n-1]
+	}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(typed, "~/") {
+		return filepath.Join(home, typed[2:])
+	}
+	return typed
 }
 
 // workloadPicker is the menu for one device.
