@@ -34,8 +34,11 @@ func (c *Canvas) Begin(w, h int, theme *Theme) Area {
 	for range c.w * c.h {
 		c.cells = append(c.cells, cell{glyph: ' '})
 	}
-	return Area{Rect: Rect{W: c.w, H: c.h}, Theme: theme, canvas: c}
+	return c.All()
 }
+
+// All returns the frame as it is, to be drawn over.
+func (c *Canvas) All() Area { return Area{Rect: Rect{W: c.w, H: c.h}, Theme: c.theme, canvas: c} }
 
 // String returns the frame as lines with escape codes. Each line stands alone,
 // which lets the renderer skip those that have not changed.

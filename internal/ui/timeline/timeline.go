@@ -23,9 +23,10 @@ type Timeline struct {
 	// before that, a neighbour caused.
 	Excess func(trace.CommandID) (running, waiting time.Duration)
 
-	paused    bool
-	trigger   trigger
-	firstLane int
+	paused      bool
+	trigger     trigger
+	firstLane   int
+	hiddenLanes int
 
 	// Where things were last drawn, for the mouse.
 	size, plot, overview, waterfall canvas.Rect
@@ -93,7 +94,9 @@ func (v *Timeline) Draw(a canvas.Area, t *trace.Trace) {
 	if !waterfall.Empty() {
 		f.drawDivider(a, divider.Y-a.Y, total)
 	}
-	f.drawBorder(a, hidden)
+	v.size, v.hiddenLanes = a.Rect, hidden
+	f.drawMode(a)
+	v.DrawLatest(a, t)
 }
 
 func (f frame) plotOf(a canvas.Area) canvas.Area {
@@ -143,9 +146,7 @@ func (v *Timeline) Retitle(panel canvas.Area, title canvas.Line) {
 	}
 }
 
-// drawBorder also names the latest command, which a held window may not have
-// reached yet.
-func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
+func (f frame) drawMode(panel canvas.Area) {
 	t, theme := f.trace, f.theme
 	span := f.across(theme)
 	switch mode := f.mode(t); mode {
@@ -156,11 +157,16 @@ func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 	default:
 		panel.Note(0, append(theme.Dim.Says(mode+" · "), span...), span)
 	}
+}
 
-	var status canvas.Line
+// DrawLatest redraws the lower border where Draw last put it, somewhere in a. That
+// names the latest command, which a held window may not have reached yet.
+func (v *Timeline) DrawLatest(a canvas.Area, t *trace.Trace) {
+	panel, theme := a.At(v.size), a.Theme
+	panel.Wipe(panel.H - 1)
 	if id := Latest(t); id != trace.NoCommand && !t.Closed {
 		c := t.Command(id)
-		status = theme.Dim.Says("latest "+Number(id)+" ").Add(legend.Kind(theme, t.Shape(c).Kind), CommandName(t, c))
+		status := theme.Dim.Says("latest "+Number(id)+" ").Add(legend.Kind(theme, t.Shape(c).Kind), CommandName(t, c))
 		if ran, ok := c.Stage(trace.StageRunning); ok {
 			status = status.Add(theme.Dim, " "+units.Duration(ran))
 		}
@@ -174,8 +180,8 @@ func (f frame) drawBorder(panel canvas.Area, hiddenLanes int) {
 	} else if !t.Closed {
 		note = theme.Dim.Says(units.Count(n) + " in flight")
 	}
-	if hiddenLanes > 0 {
-		panel.Note(panel.H-1, append(theme.Warn.Says(strconv.Itoa(hiddenLanes)+" more lanes: pgup pgdown "), note...), note)
+	if v.hiddenLanes > 0 {
+		panel.Note(panel.H-1, append(theme.Warn.Says(strconv.Itoa(v.hiddenLanes)+" more lanes: pgup pgdown "), note...), note)
 		return
 	}
 	panel.Note(panel.H-1, append(colorKeys(theme), note...), note)

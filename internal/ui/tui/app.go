@@ -17,13 +17,37 @@ import (
 type screen interface {
 	// bindings are the keys that work now; they also make the footer and the help.
 	bindings() []binding
-	// refresh takes in what has changed by itself. It says whether to draw again,
+	// refresh takes in what has changed by itself. It says what to draw again,
 	// and when to be called next; 0 is not until the person does something.
-	refresh(now time.Time) (changed bool, again time.Duration)
+	refresh(now time.Time) (changed change, again time.Duration)
 	// draw fills all of the terminal but the footer.
 	draw(a canvas.Area)
 	// close ends what the screen started. Slow work belongs in app.finish.
 	close()
+}
+
+// change is how much of a frame is out of date, in rising order.
+type change uint8
+
+const (
+	nothing change = iota
+	// counts are what a counting screen can bring up to date by itself.
+	counts
+	anything
+)
+
+func changeIf(changed bool) change {
+	if changed {
+		return anything
+	}
+	return nothing
+}
+
+// counting is a screen with figures that move at every tick while the rest of it
+// stands still. Drawing only those saves most of a frame's cost.
+type counting interface {
+	// drawCounts draws over what draw last left in a.
+	drawCounts(a canvas.Area)
 }
 
 // pointable is a screen that takes the mouse.
@@ -32,8 +56,8 @@ type pointable interface{ mouse(tea.MouseMsg) }
 // still gives a screen that never changes by itself the rest of its methods.
 type still struct{}
 
-func (still) refresh(time.Time) (bool, time.Duration) { return false, 0 }
-func (still) close()                                  {}
+func (still) refresh(time.Time) (change, time.Duration) { return nothing, 0 }
+func (still) close()                                    {}
 
 // tick is how often a live screen looks at its data.
 const tick = 50 * time.Millisecond
@@ -55,7 +79,7 @@ type app struct {
 	w, h       int
 	canvas     canvas.Canvas
 	frame      string
-	stale      bool
+	stale      change
 
 	help   *help
 	prompt *prompt
@@ -75,7 +99,7 @@ type (
 
 func newApp(ctx context.Context, options Options, getenv func(string) string) (*app, error) {
 	theme, fixed, err := firstTheme(options, getenv)
-	return &app{ctx: ctx, options: options, theme: theme, themeFixed: fixed, stale: true}, err
+	return &app{ctx: ctx, options: options, theme: theme, themeFixed: fixed, stale: anything}, err
 }
 
 func (ui *app) top() screen { return ui.screens[len(ui.screens)-1] }
@@ -152,7 +176,7 @@ func (ui *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	default:
 		return ui, nil
 	}
-	ui.stale = true
+	ui.stale = anything
 	return ui, ui.settle(time.Now())
 }
 
@@ -160,11 +184,11 @@ func (ui *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (ui *app) settle(now time.Time) tea.Cmd {
 	changed, again := ui.top().refresh(now)
 	if left := ui.toast.until.Sub(now); ui.toast.line != nil && left <= 0 {
-		ui.toast, changed = toast{}, true
+		ui.toast, changed = toast{}, anything
 	} else if ui.toast.line != nil && again == 0 {
 		again = left
 	}
-	ui.stale = ui.stale || changed
+	ui.stale = max(ui.stale, changed)
 	if due := now.Add(again); again > 0 && (ui.nextTick.IsZero() || due.Before(ui.nextTick)) {
 		ui.nextTick = due
 		ui.pending = append(ui.pending, tea.Tick(again, func(time.Time) tea.Msg { return tickMsg{due} }))
@@ -182,16 +206,21 @@ func (ui *app) setTheme(light bool, paper canvas.Color) {
 
 // View implements tea.Model.
 func (ui *app) View() tea.View {
-	if ui.stale {
+	if ui.stale != nothing {
 		ui.draw()
-		ui.frame, ui.stale = ui.canvas.String(), false
+		ui.frame, ui.stale = ui.canvas.String(), nothing
 	}
 	return tea.View{Content: ui.frame, AltScreen: true, MouseMode: tea.MouseModeCellMotion}
 }
 
 func (ui *app) draw() {
+	fits := ui.w >= minWidth && ui.h >= minHeight
+	if s, ok := ui.top().(counting); ok && ui.stale == counts && fits && ui.help == nil {
+		s.drawCounts(ui.canvas.All())
+		return
+	}
 	all := ui.canvas.Begin(ui.w, ui.h, &ui.theme)
-	if ui.w < minWidth || ui.h < minHeight {
+	if !fits {
 		all.Message(fmt.Sprintf("%d×%d is too small; 80×24 is better.\nq quits.", ui.w, ui.h), canvas.Text)
 		return
 	}

@@ -54,7 +54,7 @@ func BenchmarkFrame(b *testing.B) {
 					for i := 0; b.Loop(); i++ {
 						d.watch.view.Window = timeline.Window{From: trace.Time((run-zoom.span)/2 + zoom.span/50*time.Duration(i%20)), Span: zoom.span}
 						d.watch.refresh(time.Now())
-						d.stale = true
+						d.stale = anything
 						d.View()
 					}
 				})

@@ -93,12 +93,9 @@ type windowAccount struct {
 	figures, shown time.Time
 }
 
-// accountLinger is how long the last picture's account stays while the analysis
-// catches up with a new picture, which spares a blink at each.
-const accountLinger = 150 * time.Millisecond
-
-// update works the account out again if need be.
-func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline, now time.Time) {
+// update works the account out again if need be. While the view follows, an account
+// that was right stays for linger rather than give way to an unfinished one.
+func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, view *timeline.Timeline, now time.Time, linger time.Duration) {
 	d, contention := f.deviceTime(device)
 	window := view.Window
 	counted := f.final || a.Time() >= window.To()
@@ -107,7 +104,7 @@ func (w *windowAccount) update(a *analysis.Analysis, f *figures, device int, vie
 	case w.counted && w.of == window && w.figures.Equal(f.at):
 		w.shown = now
 		return
-	case w.counted && !counted && view.Following() && now.Sub(w.shown) < accountLinger:
+	case w.counted && !counted && view.Following() && now.Sub(w.shown) < linger:
 		return
 	}
 	*w = windowAccount{of: window, device: d.Device, counted: counted, figures: f.at, shown: now}

@@ -31,10 +31,13 @@ func newRunControl(ui *app, run *worker.Run) *runControl {
 	return &runControl{ui: ui, run: run, status: run.Status(), knobs: knobs, asked: workloads.Settings{}}
 }
 
-// poll takes the run's status, and reports whether it has changed.
+// poll takes the run's status, and reports whether more than its figures has
+// changed. Those wait for the next frame, as the analysis's do.
 func (r *runControl) poll() bool {
 	status := r.run.Status()
 	changed := !reflect.DeepEqual(status, r.status)
+	r.status.Iterations, r.status.Readings = status.Iterations, status.Readings
+	news, asked := !reflect.DeepEqual(status, r.status), len(r.asked)
 	if status.Refused != r.status.Refused && status.Refused != "" {
 		clear(r.asked)
 	}
@@ -42,7 +45,7 @@ func (r *runControl) poll() bool {
 	maps.DeleteFunc(r.asked, func(name, value string) bool {
 		return status.Settings[name] == value || value == workloads.Auto && changed || r.over()
 	})
-	return changed
+	return news || len(r.asked) != asked
 }
 
 func (r *runControl) over() bool {

@@ -181,12 +181,12 @@ func (s *lessonScreen) mouse(msg tea.MouseMsg) {
 	}
 }
 
-func (s *lessonScreen) refresh(now time.Time) (changed bool, again time.Duration) {
+func (s *lessonScreen) refresh(now time.Time) (changed change, again time.Duration) {
 	for _, t := range s.takes() {
-		changed = t.frame(s.Lesson, now) || changed
+		changed = max(changed, changeIf(t.frame(s.Lesson, now)))
 	}
 	if s.running() {
-		return true, tick
+		return anything, tick
 	}
 	return changed, 0
 }

@@ -170,7 +170,7 @@ func TestAFinishedProfileNeedsNoTicks(t *testing.T) {
 	d := drive(t, subject{Capture: Capture{Profile: p, Streaming: true}}, 80, 24, Options{})
 	d.expect(t, "waiting for the first OpenCL call", "live")
 	now := time.Now()
-	step := func(name string, wantChanged bool, wantAgain time.Duration) {
+	step := func(name string, wantChanged change, wantAgain time.Duration) {
 		t.Helper()
 		if changed, again := d.watch.refresh(now); changed != wantChanged || again != wantAgain {
 			t.Errorf("%s: changed %v, again in %v", name, changed, again)
@@ -179,11 +179,11 @@ func TestAFinishedProfileNeedsNoTicks(t *testing.T) {
 	if err := source.Feed(script.Last()); err != nil {
 		t.Fatal(err)
 	}
-	step("new data", true, tick)
-	step("no new data", false, tick)
+	step("new data", anything, tick)
+	step("no new data", nothing, tick)
 	source.Close()
-	step("the end", true, tick)
-	step("after the end", false, 0)
+	step("the end", anything, tick)
+	step("after the end", nothing, 0)
 }
 
 func TestOutputKeepsTheLastStateOfALine(t *testing.T) {

@@ -51,13 +51,13 @@ func (s *triageScreen) start(force bool) {
 
 func (s *triageScreen) close() { s.cancel() }
 
-func (s *triageScreen) refresh(time.Time) (changed bool, again time.Duration) {
+func (s *triageScreen) refresh(time.Time) (changed change, again time.Duration) {
 	if s.card != nil {
-		return false, 0
+		return nothing, 0
 	}
 	before := s.shown
 	s.shown = s.latest.Load()
-	return s.shown != before, tick
+	return changeIf(s.shown != before), tick
 }
 
 func (s *triageScreen) mouse(msg tea.MouseMsg) { s.scroll += wheel(msg) }

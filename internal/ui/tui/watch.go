@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -59,13 +58,6 @@ type watch struct {
 	reading profile.View
 }
 
-// progress is how far all that is watched had come at the last look.
-type progress struct {
-	version uint64
-	printed int64
-	window  timeline.Window
-}
-
 func newWatch(ui *app, s subject) *watch {
 	w := &watch{subject: s, ui: ui, main: timelinePane{ui: ui, profile: s.Profile}}
 	w.view = &w.main.view
@@ -108,46 +100,6 @@ func (w *watch) close() {
 	if w.stop != nil {
 		w.stop()
 	}
-}
-
-// pausedTick is how often a paused view's counts are brought up to date.
-const pausedTick = 500 * time.Millisecond
-
-func (w *watch) refresh(now time.Time) (changed bool, again time.Duration) {
-	// The run is asked first: once it is over, the profile has all that it will get.
-	changed = w.run != nil && w.run.poll()
-	over := w.run == nil || w.run.over()
-	if w.Err != nil && w.err == nil {
-		w.err = w.Err()
-		changed = changed || w.err != nil
-	}
-	seen := progress{version: w.Profile.Version()}
-	if w.output != nil {
-		seen.printed = w.output.size()
-	}
-	w.Profile.Read(func(v profile.View) {
-		due := now.Sub(w.figures.at) >= figuresEvery || v.Analysis.Finished()
-		if due && (!w.figures.final || seen.version != w.seen.version) {
-			before := w.figures.knobAt
-			w.figures, changed = figuresOf(v, now), true
-			if !w.picked {
-				w.device = w.figures.busiest()
-			}
-			if w.figures.knobAt != before {
-				w.knobChanged()
-			}
-		}
-		w.view.Advance(v.Trace, now)
-	})
-	seen.window = w.view.Window
-	changed, w.seen = changed || seen != w.seen, seen
-	switch {
-	case over && w.figures.final && !changed:
-		return false, 0
-	case w.page != 0 || !w.view.Following():
-		return changed, pausedTick
-	}
-	return changed, tick
 }
 
 func (w *watch) bindings() []binding {
@@ -199,7 +151,7 @@ func (w *watch) draw(a canvas.Area) {
 		if w.figures.contended() {
 			w.view.Excess = v.Analysis.Excess
 		}
-		w.window.update(v.Analysis, &w.figures, w.device, w.view, time.Now())
+		w.window.update(v.Analysis, &w.figures, w.device, w.view, w.seen.at, w.linger())
 
 		page := drawHeader(a, w.title(a.Theme, v.Trace), w.status(a.Theme, v.Trace)...)
 		tabs, page := page.CutTop(1)
