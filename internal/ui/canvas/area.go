@@ -52,7 +52,7 @@ func (a Area) cell(x, y int) *cell {
 	if x < 0 || y < 0 || x >= a.W || y >= a.H {
 		return nil
 	}
-	return &a.canvas.cells[(a.Y+y)*a.canvas.w+a.X+x]
+	return &a.canvas.row(a.Y + y)[a.X+x]
 }
 
 // Set draws one narrow glyph.
@@ -87,7 +87,7 @@ func (a Area) Fill(glyph rune, style Style) {
 	}
 }
 
-func (a Area) cells(y int) []cell { return a.canvas.cells[(a.Y+y)*a.canvas.w+a.X:][:a.W] }
+func (a Area) cells(y int) []cell { return a.canvas.row(a.Y + y)[a.X:][:a.W] }
 
 // Behind sets the cells in which nothing has been drawn.
 func (a Area) Behind(glyph rune, color Color) {

@@ -6,7 +6,11 @@
 // need check neither their strings nor their coordinates.
 package canvas
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
 
 // Style is how a cell looks. The zero Style is the terminal's own.
 type Style struct {
@@ -24,6 +28,8 @@ type Canvas struct {
 	theme *Theme
 	w, h  int
 	cells []cell
+	// lines are the rows as text; that of a row drawn on since is empty.
+	lines [][]byte
 	text  []byte
 }
 
@@ -34,6 +40,10 @@ func (c *Canvas) Begin(w, h int, theme *Theme) Area {
 	for range c.w * c.h {
 		c.cells = append(c.cells, cell{glyph: ' '})
 	}
+	c.lines = slices.Grow(c.lines[:0], c.h)[:c.h]
+	for y := range c.lines {
+		c.lines[y] = c.lines[y][:0]
+	}
 	return c.All()
 }
 
@@ -42,37 +52,51 @@ func (c *Canvas) All() Area { return Area{Rect: Rect{W: c.w, H: c.h}, Theme: c.t
 
 // String returns the frame as lines with escape codes. Each line stands alone,
 // which lets the renderer skip those that have not changed.
-func (c *Canvas) String() string { return c.render(true) }
+func (c *Canvas) String() string {
+	c.text = c.text[:0]
+	for y, line := range c.lines {
+		if len(line) == 0 {
+			c.lines[y] = c.appendLine(line, y, true)
+		}
+		c.text = append(c.text, c.lines[y]...)
+	}
+	return string(bytes.TrimSuffix(c.text, []byte("\n")))
+}
 
 // Plain returns the frame's glyphs alone.
-func (c *Canvas) Plain() string { return c.render(false) }
-
-func (c *Canvas) render(styled bool) string {
-	text := c.text[:0]
+func (c *Canvas) Plain() string {
+	var text []byte
 	for y := range c.h {
-		row := c.cells[y*c.w : (y+1)*c.w]
-		for len(row) > 0 && row[len(row)-1] == (cell{glyph: ' '}) {
-			row = row[:len(row)-1]
-		}
-		var pen Style
-		for _, cell := range row {
-			if cell.glyph == 0 {
-				continue
-			}
-			if cell = c.theme.reduce(cell); styled && cell.style != pen {
-				text, pen = c.theme.appendStyle(text, cell.style), cell.style
-			}
-			text = utf8.AppendRune(text, cell.glyph)
-		}
-		if pen != (Style{}) {
-			text = append(text, "\x1b[m"...)
-		}
-		if y < c.h-1 {
-			text = append(text, '\n')
-		}
+		text = c.appendLine(text, y, false)
 	}
-	c.text = text
-	return string(text)
+	return string(bytes.TrimSuffix(text, []byte("\n")))
+}
+
+// row returns a line's cells to be changed, and forgets its text.
+func (c *Canvas) row(y int) []cell {
+	c.lines[y] = c.lines[y][:0]
+	return c.cells[y*c.w:][:c.w]
+}
+
+func (c *Canvas) appendLine(text []byte, y int, styled bool) []byte {
+	row := c.cells[y*c.w:][:c.w]
+	for len(row) > 0 && row[len(row)-1] == (cell{glyph: ' '}) {
+		row = row[:len(row)-1]
+	}
+	var pen Style
+	for _, cell := range row {
+		if cell.glyph == 0 {
+			continue
+		}
+		if cell = c.theme.reduce(cell); styled && cell.style != pen {
+			text, pen = c.theme.appendStyle(text, cell.style), cell.style
+		}
+		text = utf8.AppendRune(text, cell.glyph)
+	}
+	if pen != (Style{}) {
+		text = append(text, "\x1b[m"...)
+	}
+	return append(text, '\n')
 }
 
 func (t *Theme) appendStyle(text []byte, s Style) []byte {

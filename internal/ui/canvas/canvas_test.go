@@ -113,3 +113,23 @@ func TestAlternateShadesKeepTheirHueIn256Colours(t *testing.T) {
 		}
 	}
 }
+
+func TestDrawingOverAFrameGivesTheTextOfAFreshOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		kept, _ := begin(8, 4)
+		fresh, a := begin(8, 4)
+		for range 4 {
+			x, y := rapid.IntRange(-1, 8).Draw(t, "x"), rapid.IntRange(-1, 4).Draw(t, "y")
+			draw := rapid.SampledFrom([]func(Area){
+				func(a Area) { a.Text(x, y, "a漢", a.Bad.Ink()) }, func(a Area) { a.Sub(x, y, 2, 2).Fill('#', Style{}) },
+				func(a Area) { a.Row(y).Tint(a.Highlight) }, func(a Area) { a.Dull(0.5) },
+			}).Draw(t, "draw")
+			_ = kept.String()
+			draw(kept.All())
+			draw(a)
+		}
+		if got, want := kept.String(), fresh.String(); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
