@@ -41,7 +41,7 @@ func (f frame) drawOverview(a canvas.Area) {
 	for _, m := range marks {
 		// A phase in every other column would hide the strip, and tell nothing.
 		if m.Kind != trace.MarkPhase || len(marks) <= plot.W/4 {
-			plot.Set(s.column(m.At), 0, '▾', f.markColor(m).Ink())
+			plot.Set(s.column(m.At), 0, '▾', f.markColor(m).Solid())
 		}
 	}
 

@@ -52,7 +52,7 @@ func comparedLines(theme *canvas.Theme, r *diff.Result, width int) (lines []comp
 		}
 	}
 	for _, c := range r.Changes {
-		say(c.What+only(c.Of != "", " of "+c.Of)+": "+only(c.Old != "", c.Old+" → ")+c.New, theme.Warn)
+		say(c.What+only(c.Of != "", " ("+c.Of+")")+": "+only(c.Old != "", c.Old+" → ")+c.New, theme.Warn)
 	}
 	for _, s := range r.Sections {
 		if len(lines) > 0 && width > 90 {
