@@ -59,7 +59,8 @@ func openWorkload(ui *app, spec worker.Spec) {
 func watchWorkload(ui *app, spec worker.Spec, end func(*worker.Run)) (*watch, error) {
 	options := ui.options.Session
 	options.Live = true
-	run, err := worker.Start(ui.ctx, spec, options)
+	// A signal closes the screen, and that ends the run: it must not be killed first.
+	run, err := worker.Start(context.WithoutCancel(ui.ctx), spec, options)
 	if err != nil {
 		return nil, err
 	}
