@@ -37,7 +37,7 @@ func diffCommand() *cobra.Command {
 			"folder of .clscope files. It takes 4 runs a side to tell a change from noise, which prints as ~.",
 		Example: "  clscope diff old.clscope new.clscope\n" +
 			"  clscope diff main-*.clscope vs branch-*.clscope --fail-over 10%",
-		Args: cobra.MinimumNArgs(2),
+		Args: atLeast(2, "name two captures, as in: clscope diff old.clscope new.clscope"),
 		RunE: flags.run,
 	}
 	cmd.Flags().StringVar(&flags.failOver, "fail-over", "", "exit with 1 if steady-state time grew by more than this `PERCENT`, such as 10%")

@@ -26,8 +26,8 @@ type diffPage struct {
 
 func writeDiffText(w io.Writer, r *diff.Result, gate *diffGate) error {
 	p := diffPage{bufio.NewWriter(w), len(r.Old)+len(r.New) > 2}
-	p.side("old  ", r.Old)
-	p.side("new  ", r.New)
+	p.paragraph("old  ", report.Captures(r.Old))
+	p.paragraph("new  ", report.Captures(r.New))
 	p.heading("What changed")
 	for _, c := range r.Changes {
 		if c.Of != "" {
@@ -51,14 +51,6 @@ func writeDiffText(w io.Writer, r *diff.Result, gate *diffGate) error {
 		p.paragraph("  · ", "Passed: steady-state time did not grow by more than "+units.Percent(gate.limit)+", or not beyond noise.")
 	}
 	return p.Flush()
-}
-
-func (p diffPage) side(lead string, names []string) {
-	if n := len(names); n > 1 {
-		p.paragraph(lead, fmt.Sprintf("%d captures, %s to %s", n, names[0], names[n-1]))
-	} else {
-		p.paragraph(lead, names[0])
-	}
 }
 
 func (p diffPage) heading(title string) { fmt.Fprint(p, report.Heading(title)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"clscope/internal/profiler/exchange"
 	"clscope/internal/profiler/profile"
 	"clscope/internal/profiler/trace"
 	"clscope/internal/units"
@@ -76,10 +77,11 @@ func findMark(marks []trace.Mark, flag, name string, after trace.Time) (trace.Ti
 		if m.At <= after {
 			continue
 		}
-		if strings.EqualFold(m.Text, name) {
+		label := exchange.MarkLabel(m)
+		if strings.EqualFold(label, name) {
 			return m.At, nil
 		}
-		if quoted := strconv.Quote(m.Text); len(names) < listed && !slices.Contains(names, quoted) {
+		if quoted := strconv.Quote(label); len(names) < listed && !slices.Contains(names, quoted) {
 			names = append(names, quoted)
 		}
 	}

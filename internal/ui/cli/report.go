@@ -19,7 +19,7 @@ func reportCommand() *cobra.Command {
 		Short: "Say where a capture's time went, and what to change",
 		Long: "Print accounting, statistics and findings for captures, which are read as one timeline.\n" +
 			"A FILE may also be a Chrome trace from the OpenCL Intercept Layer, or - for the standard input.",
-		Args: cobra.MinimumNArgs(1),
+		Args: atLeast(1, "name a capture, as in: clscope report my.clscope"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			from, to, err := bounds.resolve(cmd.Context(), paths)
 			if err != nil {

@@ -30,6 +30,16 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
+// atLeast asks for n arguments, and says what to pass where they are missing.
+func atLeast(n int, advice string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < n {
+			return errors.New(advice)
+		}
+		return nil
+	}
+}
+
 // Root returns the command tree.
 func Root() *cobra.Command {
 	root := &cobra.Command{

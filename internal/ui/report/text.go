@@ -174,6 +174,14 @@ func Reading(r trace.Reading) string {
 	return joined(" ", units.Number(r.Value), r.Unit)
 }
 
+// Captures names one side of a comparison, however many files it has.
+func Captures(names []string) string {
+	if n := len(names); n > 1 {
+		return fmt.Sprintf("%d captures, %s to %s", n, names[0], names[n-1])
+	}
+	return strings.Join(names, "")
+}
+
 // withShare writes a time with its share of the run.
 func (r *text) withShare(d time.Duration) string {
 	return units.Duration(d) + " (" + share(d, r.run.Wall) + ")"

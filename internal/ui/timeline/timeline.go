@@ -116,7 +116,7 @@ func (f frame) drawDivider(panel canvas.Area, y int, total int64) {
 	if f.hostOnly() {
 		stages = dim.Says("█ enqueue call  ─ until the host saw it end")
 	}
-	long := append(canvas.Line{}, stages...).Add(dim, "  · in flight")
+	long := append(canvas.Line{}, stages...).Add(dim, "  "+string(f.inFlightGlyph())+" in flight")
 	if f.Excess != nil {
 		stages = stages.Add(f.theme.Bad, "  ▚ lost")
 		long = long.Add(f.theme.Bad, "  ▚ lost to a neighbour")

@@ -99,6 +99,14 @@ func (f frame) drawWaterfall(a canvas.Area) int64 {
 	return total
 }
 
+// inFlightGlyph is a dot, unless ASCII has given that to the queued stage.
+func (f frame) inFlightGlyph() rune {
+	if f.theme.ASCII {
+		return '>'
+	}
+	return '·'
+}
+
 func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Color) {
 	s, c := f.scale, f.trace.Command(id)
 	fill := func(from, to trace.Time, glyph rune, color canvas.Color) {
@@ -109,7 +117,7 @@ func (f frame) drawStages(plot canvas.Area, id trace.CommandID, color canvas.Col
 	if !c.Timed() {
 		glyph := '─'
 		if c.State == trace.InFlight {
-			glyph = '·'
+			glyph = f.inFlightGlyph()
 		}
 		fill(c.Begin, c.Seen.Or(f.trace.Now), glyph, color)
 		f.strip.Paint(s.position(c.Begin), s.position(c.Return.Or(f.trace.Now)), legend.Call(f.theme, &trace.Call{}))

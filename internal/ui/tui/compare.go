@@ -2,10 +2,10 @@ package tui
 
 import (
 	"context"
-	"strings"
 
 	"clscope/internal/profiler/diff"
 	"clscope/internal/ui/canvas"
+	"clscope/internal/ui/report"
 )
 
 // Diff shows a comparison of captures side by side.
@@ -20,7 +20,7 @@ type diffScreen struct {
 }
 
 func (s *diffScreen) draw(a canvas.Area) {
-	sides := a.Wait.Says(strings.Join(s.result.Old, ", ")).Add(a.Dim, " → ").Add(a.Accent, strings.Join(s.result.New, ", "))
+	sides := a.Wait.Says(report.Captures(s.result.Old)).Add(a.Dim, " → ").Add(a.Accent, report.Captures(s.result.New))
 	drawComparison(drawHeader(a, sides, nil), s.result, [2]string{"old", "new"}, &s.scroll)
 }
 

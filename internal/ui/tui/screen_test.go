@@ -135,7 +135,7 @@ func TestThemes(t *testing.T) {
 func TestInspectorOfABlockingRead(t *testing.T) {
 	d := drive(t, frames(t), 120, 40, Options{})
 	d.keys("/", "#902", "enter", "enter")
-	d.expect(t, "#902 read 600 KiB", "queued  0.", "submit  0.", "start   0.", "end     0.", "GB/s", "for #901 accumulate", "earlier commands", "own work")
+	d.expect(t, "#902 read 600 KiB", "queued  0.", "submit  0.", "start   0.", "end     0.", "GB/s", "for #901 accumulate", "split   waiting", "own work")
 	d.keys("h")
 	d.expect(t, "clEnqueueReadBuffer · thread 100", "for 1 × accumulate")
 	d.keys("/", "accum", "enter")

@@ -57,9 +57,9 @@ func splitOf(theme *canvas.Theme, s analysis.Split, whole time.Duration) (text c
 			parts = append(parts, canvas.Part{Share: float64(d) / float64(max(whole, 1)), Color: color})
 		}
 	}
-	add("earlier commands", s.Earlier, theme.Wait)
+	add("waiting", s.Earlier, theme.Wait)
 	add("own work", s.Own, theme.Download)
-	add("waking", s.Wakeup, theme.Enqueue)
+	add("wake-up", s.Wakeup, theme.Enqueue)
 	add("unknown", s.Unknown, theme.Border)
 	return text, parts
 }

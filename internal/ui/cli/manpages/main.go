@@ -5,7 +5,9 @@ import (
 	"log"
 	"os"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
+	"github.com/spf13/pflag"
 
 	"clscope/internal/ui/cli"
 )
@@ -16,8 +18,23 @@ func main() {
 	}
 	root := cli.Root()
 	root.DisableAutoGenTag = true
+	nameValues(root)
 	header := &doc.GenManHeader{Section: "1", Source: "clscope " + os.Args[2], Manual: "clscope manual"}
 	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		log.Fatal(err)
+	}
+}
+
+// nameValues has a flag with no default show its value's name, as --help does. The
+// pages print the default there, which would give --from="".
+func nameValues(root *cobra.Command) {
+	name := func(f *pflag.Flag) {
+		if f.DefValue == "" {
+			f.DefValue, _ = pflag.UnquoteUsage(f)
+		}
+	}
+	root.PersistentFlags().VisitAll(name)
+	for _, cmd := range root.Commands() {
+		cmd.Flags().VisitAll(name)
 	}
 }
