@@ -122,7 +122,7 @@ func (f *findings) checkTimer() (Verdict, string) {
 	if s.DriftPPM == nil {
 		figure += "unknown"
 	} else {
-		figure += fmt.Sprintf("%+.1f ± %.1f µs/s", *s.DriftPPM, *s.DriftErrorPPM)
+		figure += strings.Replace(fmt.Sprintf("%+.1f ± %.1f µs/s", *s.DriftPPM, *s.DriftErrorPPM), "-0.0", "+0.0", 1)
 	}
 	if s.ResolutionNS == nil {
 		return Unknown, figure
