@@ -133,16 +133,32 @@ func (e *estimate) excess(account Times, running [2]float64) (excess Times) {
 }
 
 // Contention estimates what other processes have cost a device so far.
-func (a *Analysis) Contention(d *trace.Device) Contention {
-	c := Contention{Neighbours: a.presences(d)}
+func (a *Analysis) Contention(d *trace.Device) Contention { return a.contention(d, trace.Unknown) }
+
+// ContentionSinceKnob is Contention for the time since the last knob change, if any.
+func (a *Analysis) ContentionSinceKnob(d *trace.Device) Contention {
+	if n := len(a.rivals.changes); n > 0 {
+		return a.contention(d, a.rivals.changes[n-1])
+	}
+	return a.Contention(d)
+}
+
+// contention takes the last knob change, or Unknown for the whole run.
+func (a *Analysis) contention(d *trace.Device, knob trace.Time) Contention {
+	c := Contention{Neighbours: a.presences(d, knob)}
 	state := a.stateOf(d)
 	if state == nil {
 		return c
 	}
 	l := &state.ledger
-	e := l.closed
+	var e estimate
+	if !knob.Known() {
+		e = l.closed
+	}
 	for _, epoch := range l.epochs {
-		e.add(a.trace, epoch.books)
+		if !knob.Known() || epoch.epoch == a.rivals.epoch {
+			e.add(a.trace, epoch.books)
+		}
 	}
 	account := a.Account(d).Time
 	c.Contended = min(time.Duration(e.contended[faint]+e.contended[strangers]+e.contended[ourRival]), account.Total())

@@ -146,3 +146,42 @@ func TestANeighbourCountsOnlyInCountedTime(t *testing.T) {
 		t.Errorf("active for %v, want 20ms", got)
 	}
 }
+
+// A sample of every nth command would see only one kernel of this loop.
+func TestACrowdedWindowIsNotSampledInStepWithTheLoop(t *testing.T) {
+	p := newProgram(wire.Session{})
+	light := p.kernel
+	light.Global = trace.Extent{64}
+	rounds := func(n int, heavy trace.Time) {
+		for range n {
+			p.run(light, 4*us, 20*us)
+			p.run(light, 4*us, 20*us)
+			p.launch(1, 4*us, heavy)
+		}
+	}
+	rounds(100, ms)
+	p.Mark(p.now, trace.MarkRivalOn, "")
+	from := p.now
+	rounds(2048, 2*ms)
+	tr, a := p.analyse(t)
+	near(t, "the window's excess", a.WindowExcess(tr.Devices[0], from, p.now).Total(), 2048*time.Millisecond, 0.07)
+}
+
+func TestContentionSinceAKnobChange(t *testing.T) {
+	p := newProgram(wire.Session{})
+	turns := func(on trace.Time) {
+		p.launch(100, 4*us, ms)
+		p.Mark(p.now, trace.MarkRivalOn, "")
+		p.launch(100, 4*us, on)
+		p.Mark(p.now, trace.MarkRivalOff, "")
+		p.launch(10, 4*us, ms)
+	}
+	turns(5 * ms)
+	p.Mark(p.now, trace.MarkKnob, "size 1 → 2")
+	turns(2 * ms)
+	tr, a := p.analyse(t)
+	near(t, "the whole loss", a.Contention(tr.Devices[0]).Excess.Total(), 500*time.Millisecond, 0.03)
+	since := a.ContentionSinceKnob(tr.Devices[0])
+	near(t, "the loss since", since.Excess.Total(), 100*time.Millisecond, 0.03)
+	near(t, "the rival's time since", since.Neighbours[0].Active, 200*time.Millisecond, 0.03)
+}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -11,6 +12,12 @@ import (
 // before the start, is likely due to other processes. Both are 0 without a
 // baseline, and unless its shape as a whole was slowed.
 func (a *Analysis) Excess(id trace.CommandID) (running, waiting time.Duration) {
+	running, waiting = a.overBaseline(id)
+	return max(running, 0), max(waiting, 0)
+}
+
+// overBaseline is negative for a command that was quicker than the quiet mean.
+func (a *Analysis) overBaseline(id trace.CommandID) (running, waiting time.Duration) {
 	t := a.trace
 	c := t.Command(id)
 	if c == nil || !c.Timed() || t.Shape(c).Kind.Orders() {
@@ -35,7 +42,7 @@ func (a *Analysis) Excess(id trace.CommandID) (running, waiting time.Duration) {
 			return 0
 		}
 		quiet, _ := b.baseline(with)
-		return max(0, to.Sub(from)-time.Duration(quiet.mean()))
+		return to.Sub(from) - time.Duration(quiet.mean())
 	}
 	if !t.Shape(c).Mixed {
 		running = over(series(c.Shape), c.Start, c.End)
@@ -50,48 +57,81 @@ func (a *Analysis) Excess(id trace.CommandID) (running, waiting time.Duration) {
 	return running, waiting
 }
 
-// windowSamples bounds the commands of a track that WindowExcess looks at.
-const windowSamples = 512
+// windowSamples is how many instants of a track WindowExcess looks at.
+const windowSamples = 1024
 
 // WindowExcess returns the part of a Window that is likely due to other
-// processes, as in Contention.Excess. In a crowded window it is estimated from
-// a sample, and the folded past is not covered.
+// processes. For the whole run that is Contention.Excess. For less it is
+// estimated from a sample, without wake-ups and the folded past.
 func (a *Analysis) WindowExcess(d *trace.Device, from, to trace.Time) (excess Times) {
 	if d == nil || len(d.Neighbours) == 0 && len(a.rivals.turns) == 0 {
 		return excess
 	}
-	t := a.trace
-	inside := func(end trace.Time, length time.Duration) time.Duration {
-		return max(0, min(end, to).Sub(max(end.Add(-length), from)))
+	window := a.Window(d, from, to)
+	if window.Total() == a.Account(d).Time.Total() {
+		return a.Contention(d).Excess
 	}
+	from, to = max(from, a.began, a.options.From), min(to, a.now, a.options.To)
 	var summed Times // running time, counted once for each command
-	for _, q := range t.Queues {
+	for _, q := range a.trace.Queues {
 		if q.Device != d {
 			continue
 		}
 		for _, k := range q.Tracks {
 			covered := k.CoveredUntil(to).Sub(k.CoveredUntil(from))
-			summed[Kernel] += covered[trace.ClassKernel]
-			summed[Transfer] += covered.Total() - covered[trace.ClassKernel]
-			_, end := k.Range()
-			first, last := k.Search(from), min(k.Search(to)+1, end)
-			stride := (last-first)/windowSamples | 1
-			for i := first; i < last; i += stride {
-				c := t.Command(k.Command(i))
-				if c == nil {
-					continue
-				}
-				running, waiting := a.Excess(k.Command(i))
-				excess[bucketOfKind(t.Shape(c).Kind)] += inside(c.End, running) * time.Duration(stride)
-				excess[Launch] += inside(c.Start, waiting) * time.Duration(stride)
+			if covered.Total() > 0 {
+				summed[Kernel] += covered[trace.ClassKernel]
+				summed[Transfer] += covered.Total() - covered[trace.ClassKernel]
+				excess = excess.Plus(a.sampleExcess(k, from, to))
 			}
 		}
 	}
-	for b, whole := range a.Window(d, from, to) {
+	for b, whole := range window {
 		if summed[b] > whole { // commands that overlap lose the same time together
 			excess[b] = time.Duration(float64(excess[b]) * float64(whole) / float64(summed[b]))
 		}
-		excess[b] = min(excess[b], whole)
+		excess[b] = min(max(excess[b], 0), whole)
+	}
+	return excess
+}
+
+// sampleExcess looks at instants, so that a rare long command is seen in
+// proportion to its time. They are spaced unevenly, or they could keep step with
+// the program's loop. Excess lies where it is drawn: at the end of a bar or wait.
+func (a *Analysis) sampleExcess(k *trace.Track, from, to trace.Time) (excess Times) {
+	t, step := a.trace, float64(to-from)/windowSamples
+	_, end := k.Range()
+	var lost [Buckets]float64
+	var running, waiting time.Duration
+	looked := trace.NoCommand
+	for n := range windowSamples {
+		_, jitter := math.Modf(float64(n*n) * math.Phi)
+		at := from + trace.Time((float64(n)+jitter)*step)
+		i := k.Search(at)
+		if i >= end {
+			break
+		}
+		id := k.Command(i)
+		c := t.Command(id)
+		if c == nil {
+			continue
+		}
+		if id != looked {
+			looked = id
+			running, waiting = a.overBaseline(id)
+		}
+		switch bucket := bucketOfKind(t.Shape(c).Kind); {
+		case at < c.Start.Add(-max(waiting, 0)):
+		case at < c.Start:
+			lost[Launch] += step
+		case running < 0: // gains by chance cancel losses by chance
+			lost[bucket] += step * float64(running) / float64(max(c.End-c.Start, 1))
+		case at >= c.End.Add(-running):
+			lost[bucket] += step
+		}
+	}
+	for b, ns := range lost {
+		excess[b] = time.Duration(ns)
 	}
 	return excess
 }

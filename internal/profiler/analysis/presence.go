@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -21,14 +22,26 @@ type Presence struct {
 	Share float64
 }
 
-func (a *Analysis) presences(d *trace.Device) []Presence {
+// Label names it for people: "python3 (pid 4121)".
+func (p *Presence) Label() string {
+	name := cmp.Or(p.Name, "another process")
+	if p.Rival {
+		name = "clscope's rival"
+	}
+	if p.PID != 0 {
+		name += fmt.Sprintf(" (pid %d)", p.PID)
+	}
+	return name
+}
+
+func (a *Analysis) presences(d *trace.Device, since trace.Time) []Presence {
 	var all []Presence
-	marked, rivalSeen := a.presenceOf(a.rivals.turns), false
+	marked, rivalSeen := a.presenceOf(a.rivals.turns, since), false
 	for _, n := range d.Neighbours {
-		p := a.presenceOf(n.Usage)
+		p := a.presenceOf(n.Usage, since)
 		if n.Rival && marked.Active > 0 {
 			// Its marks are sharper than its samples.
-			own := a.presenceOf(a.turnsOf(n))
+			own := a.presenceOf(a.turnsOf(n), since)
 			p.From, p.To, p.Active = own.From, own.To, own.Active
 		}
 		if p.Active > 0 && (n.Rival || p.Share < 0 || p.Share >= minShare) {
@@ -52,11 +65,11 @@ func (a *Analysis) turnsOf(n *trace.Neighbour) []trace.Usage {
 	})
 }
 
-func (a *Analysis) presenceOf(usage []trace.Usage) Presence {
+func (a *Analysis) presenceOf(usage []trace.Usage, since trace.Time) Presence {
 	p := Presence{From: trace.Unknown, Share: -1}
 	var used, measured float64
 	for _, u := range usage {
-		from, to := max(u.From, a.began, a.options.From), min(u.To, a.now, a.options.To)
+		from, to := max(u.From, since, a.began, a.options.From), min(u.To, a.now, a.options.To)
 		if from >= to {
 			continue
 		}

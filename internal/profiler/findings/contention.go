@@ -14,28 +14,28 @@ import (
 const namedNeighbours = 2
 
 // contention reports other processes that used a device beside our commands.
-// The analysis keeps its baselines across knob changes, so this covers the whole run.
 type contention struct{ *run }
 
 func (r *contention) judge(v *verdicts) {
 	for _, d := range r.trace.Devices {
-		c := v.analysis.Contention(d)
-		wall := v.analysis.Account(d).Time.Total()
+		c := v.analysis.ContentionSinceKnob(d)
 		lost, known := c.Lost()
-		if len(c.Neighbours) == 0 || known && share(lost, wall) < noiseShare || !known && share(c.Contended, wall) < warnShare {
+		if len(c.Neighbours) == 0 || known && share(lost, v.wall) < noiseShare || !known && share(c.Contended, v.wall) < warnShare {
 			continue
 		}
-		summary := fmt.Sprintf("%s was also used by %s.", d.Name, describeNeighbours(c.Neighbours))
+		device := "The device"
+		if len(r.trace.Devices) > 1 {
+			device = d.Name
+		}
+		summary := fmt.Sprintf("%s was also used by %s.", device, describeNeighbours(c.Neighbours))
 		if known {
-			summary += fmt.Sprintf(" Against their quiet times, our commands likely lost %s (%s of the run).", units.Duration(lost), units.Percent(share(lost, wall)))
+			summary = fmt.Sprintf("Other work likely cost our commands %s, against their quiet times. %s", v.spell(lost), summary)
 		} else {
 			summary += " There was no quiet time to compare with, so the time lost is unknown."
 		}
 		advice := "Timings taken meanwhile include its work. Stop it, or choose another device, and measure again."
-		f := v.note("contention", summary, advice, r.during(d, &c.Neighbours[0]))
-		if known {
-			f.MaxSaving, f.SavingKnown, f.weight = lost, true, lost
-			f.warnIf(share(lost, wall) >= warnShare)
+		if f := v.note("contention", summary, advice, r.during(d, &c.Neighbours[0])); known {
+			v.saves(f, lost, true)
 		}
 	}
 }
@@ -43,11 +43,7 @@ func (r *contention) judge(v *verdicts) {
 func describeNeighbours(all []analysis.Presence) string {
 	var names []string
 	for _, n := range all[:min(len(all), namedNeighbours)] {
-		name := n.Name
-		if n.PID != 0 {
-			name += fmt.Sprintf(" (pid %d)", n.PID)
-		}
-		names = append(names, fmt.Sprintf("%s for %s between %s and %s", name,
+		names = append(names, fmt.Sprintf("%s for %s between %s and %s", n.Label(),
 			units.Duration(n.Active), units.Duration(time.Duration(n.From)), units.Duration(time.Duration(n.To))))
 	}
 	if more := len(all) - len(names); more > 0 {

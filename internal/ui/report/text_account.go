@@ -93,12 +93,20 @@ func (r *text) answer(account *analysis.DeviceTime) string {
 	switch {
 	case account.Device.Clock.Timed == 0:
 		working = analysis.Unknown
-		opening = "Commands were in flight for " + r.withShare(times[working]) + "; stamps unusable: host timing only."
+		why := "stamps unusable"
+		if account.Device.Clock.Judged == 0 {
+			why = "no stamps were read"
+		}
+		opening = "Commands were in flight for " + r.withShare(times[working]) + "; " + why + ": host timing only."
 	case times[analysis.Kernel] == 0 && times[analysis.Transfer] > 0:
 		working = analysis.Transfer
 		fallthrough
 	default:
-		opening = fmt.Sprintf("%s ran for %s of %s (%s).", [...]string{"Kernels", "Transfers"}[working],
+		ran := "ran for"
+		if times.Share(analysis.Unknown) >= 0.01 {
+			ran = "ran for at least"
+		}
+		opening = fmt.Sprintf("%s %s %s of %s (%s).", [...]string{"Kernels", "Transfers"}[working], ran,
 			units.Duration(times[working]), units.Duration(wall), share(times[working], wall))
 	}
 	times[working] = 0
@@ -180,14 +188,7 @@ func (r *text) contention(d *trace.Device) string {
 	}
 	var who string
 	for _, n := range c.Neighbours[:min(len(c.Neighbours), maxNeighbours)] {
-		name := cmp.Or(n.Name, "another process")
-		if n.Rival {
-			name = "clscope's rival"
-		}
-		if n.PID != 0 {
-			name += fmt.Sprintf(" (pid %d)", n.PID)
-		}
-		who = joined(", ", who, name+" for "+units.Duration(n.Active))
+		who = joined(", ", who, n.Label()+" for "+units.Duration(n.Active))
 	}
 	if more := len(c.Neighbours) - maxNeighbours; more > 0 {
 		who += fmt.Sprintf(" and %d more", more)
