@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -43,6 +44,15 @@ func NewWriter(to io.Writer, limit int64) *Writer {
 		zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<17))
 	w.write(binary.LittleEndian.AppendUint32([]byte(magic), Version))
 	return w
+}
+
+// AppendNote adds a chunk with one note to a capture that has been copied to to.
+func AppendNote(to io.Writer, at int64, note wire.Note) error {
+	w := NewWriter(io.Discard, 0)
+	w.to = to
+	var records wire.Writer
+	records.Note(at, note)
+	return cmp.Or(w.Add(records.Take(at)), w.Flush())
 }
 
 // Size is the number of bytes written.

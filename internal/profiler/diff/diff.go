@@ -49,8 +49,8 @@ func Compare(before, after []Run) *Result {
 	if slices.ContainsFunc(slices.Concat(before, after), func(run Run) bool { return run.openEnded }) {
 		r.steady = s.perUnit()
 		rows = append(rows, r.steady)
-		r.Notes = append(r.Notes, "A workload that runs for a set time does less work when it is slower, so compare "+r.steady.Name+", as --fail-over does. "+
-			"To compare totals, fix the work with --set iterations=N.")
+		r.Notes = append(r.Notes, "A run that lasts for a set time does less work when it is slower, so compare "+r.steady.Name+", as --fail-over does. "+
+			"To compare totals, fix the work, in a workload with --set iterations=N.")
 	} else if commands.Verdict != Noise {
 		rows = append(rows, s.perUnit())
 		r.Notes = append(r.Notes, "The sides ran different numbers of commands, so their totals compare only if they did the same work.")

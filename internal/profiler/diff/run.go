@@ -21,7 +21,7 @@ type Run struct {
 	facts    facts
 	// timed is set if any command has stamps.
 	timed bool
-	// openEnded is set for a workload that ran until it was stopped.
+	// openEnded is set for a run that lasted until it was stopped or saved.
 	openEnded bool
 	// iteration is the mean time of a workload's; 0 if none were counted.
 	iteration time.Duration
@@ -45,6 +45,7 @@ func NewRun(name string, t *trace.Trace, summary *analysis.Summary) Run {
 		_, err := strconv.Atoi(strings.ReplaceAll(t.Workload.Knobs["iterations"], ",", ""))
 		r.openEnded = err != nil
 	}
+	r.openEnded = r.openEnded || t.Snapshot()
 	if len(t.Sources) > 0 {
 		r.sample = t.Sources[0].Sample
 	}
@@ -64,7 +65,7 @@ func flawOf(t *trace.Trace) string {
 	switch w := t.Workload; {
 	case w != nil && w.Verified != nil && !*w.Verified:
 		return "computed a wrong result"
-	case !t.Complete():
+	case !t.Complete() && !t.Snapshot():
 		return "was cut short"
 	case t.Enqueued == 0:
 		return "holds no command"

@@ -35,6 +35,8 @@ func (s *Source) note(r wire.Record) {
 		b.Notice(n.Notice)
 	case n.Exit != nil:
 		s.model.Exit = n.Exit
+	case n.Saved:
+		s.model.Snapshot = s.model.Exit == nil
 	case n.End:
 		s.model.Complete = true
 	}

@@ -93,7 +93,7 @@ func (s *Session) Save(path string) (string, error) {
 	}
 	s.rounds.Lock()
 	s.spool.sink.flush()
-	size := s.spool.sink.writer.Size()
+	size, until, whole := s.spool.sink.writer.Size(), s.until, s.spool.sink.err == nil
 	s.rounds.Unlock()
 
 	create := capture.Create
@@ -104,6 +104,8 @@ func (s *Session) Save(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = io.Copy(f, io.NewSectionReader(s.spool.file, 0, size))
+	if _, err = io.Copy(f, io.NewSectionReader(s.spool.file, 0, size)); err == nil && whole {
+		err = capture.AppendNote(f, until, wire.Note{Saved: true})
+	}
 	return f.Name(), errors.Join(err, f.Close())
 }

@@ -22,6 +22,9 @@ type Source struct {
 	Imported bool
 	// Complete is set once its closing record has been read.
 	Complete bool
+	// Snapshot is set if it was saved while the run went on. It is not Complete,
+	// but nothing is amiss with it.
+	Snapshot bool
 	// Exit is how the traced command ended; nil if that is not known.
 	Exit *Exit
 }

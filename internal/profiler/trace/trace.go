@@ -12,6 +12,7 @@ package trace
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -111,6 +112,12 @@ func (t *Trace) Complete() bool {
 		}
 	}
 	return t.Closed
+}
+
+// Snapshot reports whether the trace is incomplete only because it was saved
+// while the run went on.
+func (t *Trace) Snapshot() bool {
+	return t.Closed && !t.Complete() && !slices.ContainsFunc(t.Sources, func(s *Source) bool { return !s.Complete && !s.Snapshot })
 }
 
 // Calls is the number of calls recorded, folded ones included.

@@ -21,6 +21,8 @@ type Note struct {
 	// Notice is added to Trace.Notices.
 	Notice string      `json:"notice,omitempty"`
 	Exit   *trace.Exit `json:"exit,omitempty"`
+	// Saved ends a copy that was taken on purpose while the run went on.
+	Saved bool `json:"saved,omitempty"`
 	// End says that nothing is missing after this record.
 	End bool `json:"end,omitempty"`
 }

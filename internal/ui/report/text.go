@@ -97,7 +97,7 @@ func (r *text) partial() string {
 
 func (r *text) suspects() {
 	s := r.analysis.Suspects()
-	if e := exitOf(r.trace); s.Count == 0 || e != nil && e.Code == 0 {
+	if e := exitOf(r.trace); s.Count == 0 || r.trace.Snapshot() || e != nil && e.Code == 0 {
 		return // a clean exit with work in flight gets a note
 	}
 	r.heading("In flight at the end")

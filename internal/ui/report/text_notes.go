@@ -27,6 +27,8 @@ func (r *text) recordingNotes() (notes []string) {
 	switch {
 	case !t.Closed:
 		notes = append(notes, "The run is still going. Figures cover it so far.")
+	case t.Snapshot():
+		notes = append(notes, "It was saved while the run went on. Figures cover it up to then.")
 	case !t.Complete():
 		notes = append(notes, "The recording is incomplete: it was cut short. Figures cover what it holds.")
 	}

@@ -45,7 +45,7 @@ func TestPickWatchInspectSaveAndView(t *testing.T) {
 		t.Fatalf("saved %q", saved)
 	}
 	term = openTerminal(t, dir, testbed.Driver(t, testbed.NoDriver), "clscope", "view", "--ascii", saved[0])
-	term.await("pipeline", "scramble", "compare")
+	term.await("pipeline", "scramble", "compare", "saved mid-run")
 	term.quits(0)
 	if i := bytes.IndexFunc(term.written, func(r rune) bool { return r > '~' }); i >= 0 {
 		t.Errorf("--ascii wrote %q", term.written[i:min(i+8, len(term.written))])

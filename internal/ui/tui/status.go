@@ -75,6 +75,8 @@ func (w *watch) state(theme *canvas.Theme, t *trace.Trace) canvas.Line {
 		return says(theme.Good, "● live")
 	case !t.Closed:
 		return says(theme.Warn, "○ loading")
+	case t.Snapshot():
+		return says(theme.Dim, "■ saved mid-run")
 	case !t.Complete():
 		return says(theme.Warn, "■ cut short")
 	case w.Streaming && len(t.Sources) > 0 && t.Sources[0].Exit != nil && t.Sources[0].Exit.Code != 0:
