@@ -84,7 +84,7 @@ func (l *Lane) Span(i int64) Span { return l.span(i) }
 // the range.
 func (l *Lane) Search(t Time) int64 {
 	first, end := l.Range()
-	return first + int64(sort.Search(int(end-first), func(i int) bool { return l.span(first+int64(i)).End > t }))
+	return firstAfter(t, first, end, func(i int64) Time { return l.span(i).End })
 }
 
 // CoveredUntil returns the time that spans cover from the start of the trace

@@ -75,13 +75,13 @@ func (q *Queue) begin(i int64) Time { return q.trace.commands.at(int64(q.Command
 // Search returns the position of the first command enqueued after t, which is
 // also how many had been enqueued by then.
 func (q *Queue) Search(t Time) int64 {
-	return q.commands.search(func(i int64) bool { return q.begin(i) > t })
+	return firstAfter(t, q.commands.first, q.commands.end, q.begin)
 }
 
 // OverBy returns how many commands were over by t. On an in-order queue that is
 // the position of the oldest one still waiting or running.
 func (q *Queue) OverBy(t Time) int64 {
-	return q.overs.search(func(i int64) bool { return *q.overs.at(i) > t })
+	return firstAfter(t, q.overs.first, q.overs.end, func(i int64) Time { return *q.overs.at(i) })
 }
 
 // Depth returns how many commands were waiting or running at t. It is not known

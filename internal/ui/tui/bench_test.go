@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -26,11 +27,17 @@ func loopProfile(b *testing.B, commands int) *profile.Profile {
 			b.Fatal(err)
 		}
 	}
+	random, at := rand.New(rand.NewPCG(1, 1)), trace.Time(0)
 	for i := range commands {
-		c, at := loop[i%3], trace.Time(i)*20*us
+		c := loop[i%3]
 		c.Queue = queues[i/3%2]
-		if s.Run(c, at, at+3*us, at+6*us, at+19*us); i%8192 == 8191 {
-			feed(s.Batch(at + 20*us))
+		s.Run(c, at, at+3*us, at+6*us, at+14*us)
+		// 20 µs apart on average, and unevenly, with a stall now and then.
+		if at += 15*us + trace.Time(random.Int64N(int64(6*us))); random.IntN(500) == 0 {
+			at += 1000 * us
+		}
+		if i%8192 == 8191 {
+			feed(s.Batch(at))
 		}
 	}
 	feed(s.Last())
