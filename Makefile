@@ -10,7 +10,7 @@ LDFLAGS := -X clscope/internal/version.release=$(VERSION)
 LINT := build/lint/bin/golangci-lint
 LINT_VERSION := 2.12.2
 
-.PHONY: build run test race lint viewers bench fuzz dist clean
+.PHONY: build run test race lint viewers bench pgo fuzz dist clean
 
 build:
 	@scripts/need build
@@ -40,12 +40,16 @@ lint:
 	scripts/check-c
 
 viewers:
-	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -o /dev/null . || exit; done
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build -pgo=off -o /dev/null . || exit; done
 
 bench: build
 	@scripts/need driver
 	$(GO) run ./bench $(BENCH)
 	$(GO) test -run '^$$' -bench Frame ./internal/ui/tui
+
+pgo: build
+	@scripts/need driver
+	scripts/pgo
 
 fuzz:
 	scripts/fuzz $(or $(FUZZTIME),30s)
