@@ -57,15 +57,17 @@ type checkpoint struct {
 
 // Lane is a row of spans that follow one another without overlap.
 type Lane struct {
+	trace   *Trace
 	span    func(i int64) Span
 	end     int64
 	totals  running
 	history []checkpoint
 	step    Time // between checkpoints
+	sketch  *sketch
 }
 
-func (l *Lane) init(span func(i int64) Span) {
-	l.span, l.step = span, Time(time.Millisecond)
+func (l *Lane) init(t *Trace, span func(i int64) Span) {
+	l.trace, l.span, l.step = t, span, Time(time.Millisecond)
 	l.totals.add = func(total *sums, lo, hi int64) {
 		for i := lo; i < hi; i++ {
 			s := span(i)

@@ -29,6 +29,7 @@ type Queue struct {
 	flushes  list[Time]
 	// Sums of enqueue and over times; their difference integrates the depth.
 	beginSums, overSums running
+	sketch              *sketch
 	barrier             CommandID   // what the next command follows
 	sinceBarrier        []CommandID // out of order only: what a barrier must wait for
 	unflushed           bool
@@ -37,7 +38,6 @@ type Queue struct {
 // Track is a row of commands that do not overlap.
 type Track struct {
 	Lane
-	trace    *Trace
 	commands list[uint32]
 	busyTo   Time
 }
@@ -138,8 +138,8 @@ func (q *Queue) pack(id CommandID, c *Command) {
 	if len(q.Tracks) == maxTracks {
 		return
 	}
-	k := &Track{trace: q.trace}
-	k.init(func(i int64) Span {
+	k := &Track{}
+	k.init(q.trace, func(i int64) Span {
 		c := k.trace.commands.at(int64(k.Command(i)))
 		return Span{c.Start, c.End, k.trace.Shape(c).Kind.Class()}
 	})

@@ -1,5 +1,7 @@
 package trace
 
+import "slices"
+
 const blockLen = 32
 
 // sums holds one total for each Class. Totals may wrap; differences are exact.
@@ -19,6 +21,7 @@ type running struct {
 func (r *running) before(i int64) sums {
 	firstBlock := r.first / blockLen
 	want := i/blockLen - firstBlock
+	r.blocks = slices.Grow(r.blocks, max(0, int(want)-len(r.blocks)))
 	for k := int64(len(r.blocks)); k < want; k++ {
 		total, from := r.start(k)
 		r.add(&total, from, (firstBlock+k+1)*blockLen)

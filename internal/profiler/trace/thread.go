@@ -12,14 +12,13 @@ type Thread struct {
 	// Retired is set once folding has removed the thread from the trace.
 	Retired bool
 
-	trace *Trace
 	calls list[Call]
 }
 
 // AddThread takes a thread whose public description is filled in.
 func (t *Trace) AddThread(th *Thread) {
-	th.trace, th.Retired = t, false
-	th.init(func(i int64) Span {
+	th.Retired = false
+	th.init(t, func(i int64) Span {
 		c := th.calls.at(i)
 		return Span{c.Begin, c.End.Or(max(t.Now, c.Begin)), c.Class()}
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
@@ -45,6 +46,9 @@ func view(cmd *cobra.Command, paths []string) error {
 	var options profile.Options
 	if info, err := os.Stdin.Stat(); err == nil && slices.Contains(paths, "-") && !info.Mode().IsRegular() {
 		options.Live, options.Keep = true, profile.KeepLive
+	} else if os.Getenv("GOGC") == "" {
+		// The whole capture is held, and half as much again in garbage could be gigabytes.
+		debug.SetGCPercent(10)
 	}
 	return showLoading(cmd, tui.Capture{Profile: profile.New(options), Streaming: options.Live}, inputs...)
 }

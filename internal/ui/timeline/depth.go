@@ -15,10 +15,10 @@ func (f frame) drawDepth(label, plot canvas.Area, q *trace.Queue) {
 	s := f.scale
 	means, peak := make([]float64, plot.W), 0.0
 	held := func(x int) trace.Time { return min(max(s.edge(x), f.trace.Folded), f.trace.Now) }
-	before := q.DepthArea(held(0))
+	before := q.DepthAreaAtEdge(held(0), s.cell())
 	for x := range means {
 		if from, to := held(x), held(x+1); to > from {
-			after := q.DepthArea(to)
+			after := q.DepthAreaAtEdge(to, s.cell())
 			means[x] = float64(after-before) / float64(to-from)
 			before, peak = after, max(peak, means[x])
 		}
@@ -35,6 +35,6 @@ func (f frame) drawDepth(label, plot canvas.Area, q *trace.Queue) {
 	}
 	label.Text(0, max(0, label.H-2), "  depth 0–"+units.Count(int64(top)), f.theme.Dim.Ink())
 	if from, to := held(0), held(plot.W); label.H > 1 && to > from {
-		label.Text(0, label.H-1, fmt.Sprintf("  mean %.2f", float64(before-q.DepthArea(from))/float64(to-from)), f.theme.Dim.Ink())
+		label.Text(0, label.H-1, fmt.Sprintf("  mean %.2f", float64(q.DepthArea(to)-q.DepthArea(from))/float64(to-from)), f.theme.Dim.Ink())
 	}
 }

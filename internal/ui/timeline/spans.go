@@ -45,9 +45,16 @@ func (f frame) drawSpans(plot canvas.Area, l *lane) {
 		dense  []int
 	)
 	begunBy := func(i int64, at trace.Time) bool { return i < end && spans.Span(i).Start < at }
-	i, wasCrowded := spans.Search(s.from()), false
+	i, wasCrowded, behind := first, false, true
 	for x := range plot.W {
 		right := s.edge(x + 1)
+		if spans.Teeming(s.edge(x), right) {
+			dense, wasCrowded, behind = append(dense, x), true, true
+			continue
+		}
+		if behind {
+			i, behind = max(i, spans.Search(s.edge(x))), false
+		}
 		// A short burst between long spans is still drawn span by span.
 		crowded := begunBy(i+denseSpans, right) && (begunBy(i+burstSpans, s.edge(x+4)) || wasCrowded)
 		wasCrowded = crowded
@@ -88,9 +95,9 @@ func (f frame) shadeDense(plot canvas.Area, l *lane, columns []int) {
 	var before trace.Coverage
 	for i, x := range columns {
 		if i == 0 || columns[i-1] != x-1 {
-			before = spans.CoveredUntil(s.edge(x))
+			before = spans.CoveredAtEdge(s.edge(x), s.cell())
 		}
-		after := spans.CoveredUntil(s.edge(x + 1))
+		after := spans.CoveredAtEdge(s.edge(x+1), s.cell())
 		plot.Sub(x, 0, 1, plot.H).Fill(' ', canvas.Style{})
 		shade(plot, x, after.Sub(before), s.nsPerCell, &colors)
 		before = after

@@ -99,3 +99,6 @@ func RoundUp(v float64, steps ...float64) float64 {
 func roundSpan(d time.Duration) time.Duration {
 	return time.Duration(RoundUp(float64(max(d, MinSpan)), 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
 }
+
+// cell is the time that one cell shows, rounded down.
+func (s scale) cell() time.Duration { return time.Duration(s.nsPerCell) }

@@ -56,7 +56,10 @@ func BenchmarkFrame(b *testing.B) {
 			for _, zoom := range []struct {
 				name string
 				span time.Duration
-			}{{"whole", run}, {"tenth", run / 10}, {"5ms", 5 * time.Millisecond}, {"300us", 300 * time.Microsecond}, {"1us", time.Microsecond}} {
+			}{
+				{"whole", run}, {"tenth", run / 10}, {"hundredth", run / 100},
+				{"5ms", 5 * time.Millisecond}, {"300us", 300 * time.Microsecond}, {"1us", time.Microsecond},
+			} {
 				b.Run(zoom.name, func(b *testing.B) {
 					for i := 0; b.Loop(); i++ {
 						d.watch.view.Window = timeline.Window{From: trace.Time((run-zoom.span)/2 + zoom.span/50*time.Duration(i%20)), Span: zoom.span}

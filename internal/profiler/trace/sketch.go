@@ -1,0 +1,101 @@
+package trace
+
+import "time"
+
+// Zoomed far out, a cell holds thousands of records, and finding its exact edge
+// among them misses the processor's caches a dozen times. A sketch keeps a
+// running total at every few dozen records, close together in memory, and
+// interpolates where they lie so close in time that no cell could show the error.
+// Only a closed trace has sketches: a growing one holds little detail, and its
+// totals may still change.
+
+const (
+	sketchStride = 32
+	// sketchFineness is how many intervals of a sketch must fit into a cell.
+	sketchFineness = 8
+)
+
+type sketch struct {
+	times  []Time
+	totals []sums
+}
+
+func newSketch(first, end int64, timeAt func(int64) Time, totalAt func(Time) sums) *sketch {
+	n := (end - first + sketchStride - 1) / sketchStride
+	s := &sketch{make([]Time, n), make([]sums, n)}
+	// From the back, so that the running totals are allocated once.
+	for k := n - 1; k >= 0; k-- {
+		s.times[k] = timeAt(first + k*sketchStride)
+		s.totals[k] = totalAt(s.times[k])
+	}
+	return s
+}
+
+// find returns the end of the interval around t, and whether that is fine
+// enough for cells of this length. A nil sketch never is.
+func (s *sketch) find(t Time, cell time.Duration) (k int64, fine bool) {
+	if s == nil {
+		return 0, false
+	}
+	n := int64(len(s.times))
+	k = firstAfter(t, 0, n, func(i int64) Time { return s.times[i] })
+	return k, k > 0 && k < n && s.times[k].Sub(s.times[k-1]) <= cell/sketchFineness
+}
+
+func (s *sketch) total(t Time, cell time.Duration) (total sums, fine bool) {
+	k, fine := s.find(t, cell)
+	if !fine {
+		return total, false
+	}
+	share := float64(t-s.times[k-1]) / float64(s.times[k]-s.times[k-1])
+	for i, before := range s.totals[k-1] {
+		total[i] = before + int64(share*float64(s.totals[k][i]-before))
+	}
+	return total, true
+}
+
+func (l *Lane) sketched() *sketch {
+	if l.sketch == nil && l.trace.Closed {
+		first, end := l.Range()
+		l.sketch = newSketch(first, end, func(i int64) Time { return l.span(i).Start }, func(t Time) (total sums) {
+			for class, d := range l.CoveredUntil(t) {
+				total[class] = int64(d)
+			}
+			return total
+		})
+	}
+	return l.sketch
+}
+
+// CoveredAtEdge is CoveredUntil for drawing cells of the given length. It may be
+// off by less than an eighth of one: print no figure from it.
+func (l *Lane) CoveredAtEdge(t Time, cell time.Duration) Coverage {
+	if total, fine := l.sketched().total(t, cell); fine {
+		return coverageOf(total)
+	}
+	return l.CoveredUntil(t)
+}
+
+// Teeming reports, cheaply, that dozens of spans begin in a cell and that no long
+// one crosses its edges. It may miss such a cell.
+func (l *Lane) Teeming(from, to Time) bool {
+	s, cell := l.sketched(), to.Sub(from)
+	first, fine := s.find(from, cell)
+	if !fine {
+		return false
+	}
+	last, fine := s.find(to, cell)
+	return fine && last > first+1
+}
+
+// DepthAreaAtEdge is to DepthArea as CoveredAtEdge is to CoveredUntil.
+func (q *Queue) DepthAreaAtEdge(t Time, cell time.Duration) int64 {
+	if q.sketch == nil && q.trace.Closed {
+		first := q.Search(q.trace.Folded)
+		q.sketch = newSketch(first, q.commands.end, q.begin, func(t Time) sums { return sums{q.DepthArea(t)} })
+	}
+	if total, fine := q.sketch.total(t, cell); fine {
+		return total[0]
+	}
+	return q.DepthArea(t)
+}
