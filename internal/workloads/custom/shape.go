@@ -101,7 +101,8 @@ func (l *launch) fittingGroup(dims int, global [3]int) (local [3]int) {
 	for i := range dims {
 		local[i] = 1
 	}
-	for i := 0; i < 8 && 2*product(local) <= l.safeGroup(); i++ {
+	limit := l.safeGroup()
+	for i := 0; i < 8 && 2*product(local) <= limit; i++ {
 		if d := i % dims; global[d]%(2*local[d]) == 0 {
 			local[d] *= 2
 		}

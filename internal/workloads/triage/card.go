@@ -6,11 +6,12 @@
 package triage
 
 import (
-	"clscope/internal/workloads/worker"
 	"encoding/json"
 	"io"
 	"slices"
 	"time"
+
+	"clscope/internal/workloads/worker"
 )
 
 // Schema is the version of a Card's JSON.
