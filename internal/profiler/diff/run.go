@@ -65,7 +65,7 @@ func flawOf(t *trace.Trace) string {
 	switch w := t.Workload; {
 	case w != nil && w.Verified != nil && !*w.Verified:
 		return "computed a wrong result"
-	case !t.Complete() && !t.Snapshot():
+	case t.CutShort():
 		return "was cut short"
 	case t.Enqueued == 0:
 		return "holds no command"

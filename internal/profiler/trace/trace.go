@@ -120,6 +120,19 @@ func (t *Trace) Snapshot() bool {
 	return t.Closed && !t.Complete() && !slices.ContainsFunc(t.Sources, func(s *Source) bool { return !s.Complete && !s.Snapshot })
 }
 
+// CutShort reports whether the trace is incomplete, and not on purpose.
+func (t *Trace) CutShort() bool { return !t.Complete() && !t.Snapshot() }
+
+// Imported reports whether any source is another tool's trace.
+func (t *Trace) Imported() bool {
+	return slices.ContainsFunc(t.Sources, func(s *Source) bool { return s.Imported })
+}
+
+// HostOnly reports whether any source was recorded without stamps, by choice.
+func (t *Trace) HostOnly() bool {
+	return slices.ContainsFunc(t.Sources, func(s *Source) bool { return s.HostOnly })
+}
+
 // Calls is the number of calls recorded, folded ones included.
 func (t *Trace) Calls() int64 { return t.calls }
 

@@ -44,7 +44,7 @@ func writeCaveats(w io.Writer, t *trace.Trace) {
 	for _, notice := range t.Notices {
 		say(notice)
 	}
-	if !t.Complete() && !t.Snapshot() {
+	if t.CutShort() {
 		say("The recording was cut short; the export holds what there is.")
 	}
 	if t.Lost > 0 {

@@ -36,10 +36,10 @@ func (r *text) recordingNotes() (notes []string) {
 		notes = append(notes, "The recorder's ring was full, and records were lost ("+units.Plural(t.Lost, "command")+
 			"). That time is in unknown. Try --sample.")
 	}
-	if slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.HostOnly }) {
+	if t.HostOnly() {
 		notes = append(notes, "Recorded with --host-only, so there are no device stamps: time with commands in flight is in unknown.")
 	}
-	if slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.Imported }) {
+	if t.Imported() {
 		notes = append(notes, "Imported from another tool, whose traces lack wait lists and buffer flags. "+
 			"Uploads are in alloc, and a delay that a wait list could explain is in unknown.")
 	}

@@ -126,7 +126,7 @@ func (p *picture) footnotes() {
 			notes = append(notes, fmt.Sprintf("%s: stamps are %s. Commands without them show only as depth.", d.Name, d.Clock.Verdict()))
 		}
 	}
-	if !p.trace.Complete() && !p.trace.Snapshot() {
+	if p.trace.CutShort() {
 		notes = append(notes, "The recording was cut short.")
 	}
 	notes = append(notes, p.trace.Notices...)

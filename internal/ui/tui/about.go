@@ -51,7 +51,7 @@ func (w *watch) messages(t *trace.Trace) (all []message) {
 		note(fmt.Sprintf("%s %s; the oldest is %s %s", units.Plural(s.Count, "command"), fate, timeline.Number(first.ID), t.Shapes[first.Shape].Name))
 	}
 	for _, d := range t.Devices {
-		if c := &d.Clock; c.Judged > 0 && c.Timed == 0 && !hostOnly(t) {
+		if c := &d.Clock; c.Judged > 0 && c.Timed == 0 && !t.HostOnly() {
 			note("This driver's stamps are unusable (" + faultsOf(c) + "): host timing only.")
 		}
 	}
@@ -65,15 +65,6 @@ func (w *watch) messages(t *trace.Trace) (all []message) {
 		note("assumed: " + strings.Join(w.run.status.Notes, "; "))
 	}
 	return all
-}
-
-func hostOnly(t *trace.Trace) bool {
-	return slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.HostOnly })
-}
-
-// imported reports whether another tool aligned the clocks, with an unknown error.
-func imported(t *trace.Trace) bool {
-	return slices.ContainsFunc(t.Sources, func(s *trace.Source) bool { return s.Imported })
 }
 
 func faultsOf(c *trace.Clock) string {
@@ -166,12 +157,13 @@ func (p *aboutPage) draw(a canvas.Area) {
 		lines = append(lines, nil)
 		add("device", d.Name)
 		add("driver", strings.TrimSpace(d.Platform+" "+d.Driver))
-		add("stamps", describeClock(&d.Clock, imported(t)))
+		add("stamps", describeClock(&d.Clock, t.Imported()))
 		add("others", strings.TrimSpace(only(d.Watched.Source != "", "watched by "+d.Watched.Source+" ")+d.Watched.Problem))
 	}
 	drawText(a, "about this run", &p.scroll, lines)
 }
 
+// describeClock gives no error for an imported trace: another tool aligned its clocks.
 func describeClock(c *trace.Clock, imported bool) string {
 	text := fmt.Sprintf("%s: %s of %s commands have all four", c.Verdict(), units.Count(c.Sound), units.Count(c.Judged))
 	if faults := faultsOf(c); faults != "" {

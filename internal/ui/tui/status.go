@@ -103,5 +103,5 @@ func clockStatus(theme *canvas.Theme, t *trace.Trace) canvas.Line {
 	case !timed:
 		return nil
 	}
-	return theme.Dim.Says(only(!imported(t), " · clock ±"+units.Duration(worst))).Add(theme.Warn, only(partial, " · some stamps unusable"))
+	return theme.Dim.Says(only(!t.Imported(), " · clock ±"+units.Duration(worst))).Add(theme.Warn, only(partial, " · some stamps unusable"))
 }
