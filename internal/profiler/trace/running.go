@@ -27,6 +27,15 @@ func (r *running) before(i int64) sums {
 		r.add(&total, from, (firstBlock+k+1)*blockLen)
 		r.blocks = append(r.blocks, total)
 	}
+	if i%blockLen > blockLen/2 && want < int64(len(r.blocks)) { // the next total is nearer
+		var rest sums
+		total, next := r.start(want + 1)
+		r.add(&rest, i, next)
+		for class := range total {
+			total[class] -= rest[class]
+		}
+		return total
+	}
 	total, from := r.start(want)
 	r.add(&total, from, i)
 	return total
