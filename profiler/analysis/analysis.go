@@ -11,7 +11,6 @@ package analysis
 
 import (
 	"clscope/profiler/graph"
-	"clscope/profiler/race"
 	"clscope/profiler/trace"
 )
 
@@ -66,7 +65,7 @@ type Analysis struct {
 
 	buildOverlap buildOverlap
 	hostTimes    hostTimes
-	races        *race.Detector
+	loops        loopSearch
 
 	suspects       Suspects
 	overdue        []overdue
@@ -83,7 +82,7 @@ func New(t *trace.Trace, options Options) *Analysis {
 		options.To = trace.Forever
 	}
 	a := &Analysis{
-		trace: t, graph: graph.New(t), races: race.New(t), options: options, cursor: trace.NewCursor(t),
+		trace: t, graph: graph.New(t), options: options, cursor: trace.NewCursor(t),
 		began: trace.Unknown, now: trace.Unknown, openUntil: trace.Unknown,
 		lastWait: trace.Unknown, lastCommand: trace.NoCommand,
 		processes: map[*trace.Process]*process{},
@@ -182,13 +181,13 @@ func (a *Analysis) take(from *trace.Step) {
 	counted := !a.gaps.outOfRange && !a.process.uncounted
 	var starts *Activity
 	if a.settingChanged && counted {
-		starts, a.races = a.newActivity(), race.New(a.trace)
+		starts = a.newActivity()
 	}
 	h := &a.handover
 	var s *accountedStep
 	h.steps, s = grown(h.steps)
 	*s = accountedStep{}
-	s.starts, s.counted, s.gapEdges = starts, counted, a.gaps.edges
+	s.starts, s.counted = starts, counted
 	step := &s.Step
 	step.Step, step.LastWait = *from, a.lastWait
 	if c := from.Command; c != nil && c.State != trace.Rejected {
@@ -201,14 +200,23 @@ func (a *Analysis) take(from *trace.Step) {
 		a.sinceWait, a.lastWait = 0, call.Begin
 	}
 	if call.Func != trace.FuncRecorder && len(a.trace.Stacks) > 0 {
-		s.hostIdle = a.hostTimes.gain(a.sweeps)
+		step.Stack, s.hostIdle = stackOf(a.trace, from), a.hostTimes.gain(a.sweeps)
 	}
 	if counted {
 		a.phases.current.calls++
+		if step.Queue != nil || step.Wait != nil {
+			a.loops.take(a.trace, step, a.gaps.edges)
+		}
 	}
-	a.races.Step(*from)
 	s.stretchesBefore = uint16(len(h.stretches))
 	h.sendIfFull()
+}
+
+func stackOf(t *trace.Trace, s *trace.Step) trace.StackID {
+	if s.Command != nil {
+		return t.CommandStack(s.Command)
+	}
+	return t.CallStack(s.Call)
 }
 
 func (a *Analysis) begin(at trace.Time) {

@@ -4,6 +4,7 @@ package analysis
 // stack may arrive after its calls. They are folded into lines when asked for.
 
 import (
+	"maps"
 	"time"
 
 	"clscope/profiler/trace"
@@ -62,7 +63,7 @@ type StackCost struct {
 	Action
 }
 
-// code measures a run by stack, by function, by build and by iteration.
+// code measures a run by stack, by function and by build.
 type code struct {
 	names commandNames
 	// actions are in order of their first call. latest has the last one of each
@@ -78,7 +79,6 @@ type code struct {
 	functions functionTotals
 	builds    buildTotals
 	sites     siteIndex
-	loops     []*loopFinder
 	// lastWait is the stack of the latest blocking call.
 	lastWait trace.StackID
 	// running is set from the run's first command on.
@@ -106,7 +106,6 @@ type threadState struct {
 	returned trace.Time
 	pause    PauseTime // since actionEnd
 	build    threadBuilds
-	loop     *loopFinder
 }
 
 // nameID numbers the pairs of a kind and a name of commands, from 1.
@@ -158,9 +157,6 @@ func (c *code) take(t *trace.Trace, accounted *accountedStep) {
 		if s.Queue == nil || s.First {
 			c.builds.take(t, s, &c.thread.build)
 		}
-		if s.Queue != nil || s.Wait != nil {
-			c.takeLoopStep(t, s, accounted.gapEdges)
-		}
 	}
 }
 
@@ -169,16 +165,7 @@ func (c *code) enter(th *trace.Thread) {
 	if c.thread = c.threads[th]; c.thread != nil {
 		return
 	}
-	if c.threads == nil {
-		c.threads = map[*trace.Thread]*threadState{}
-	}
-	if len(c.threads)%maxThreadStates == maxThreadStates-1 {
-		for old := range c.threads {
-			if old.Retired {
-				delete(c.threads, old)
-			}
-		}
-	}
+	c.threads = withRoomForThread(c.threads)
 	c.thread = &threadState{Thread: th, returned: trace.Unknown}
 	if previous != nil && previous.Process == th.Process {
 		// The pause before a thread's first call follows another thread's call.
@@ -187,14 +174,20 @@ func (c *code) enter(th *trace.Thread) {
 	c.threads[th] = c.thread
 }
 
+// withRoomForThread makes the map if it is nil, and now and then drops the retired threads.
+func withRoomForThread[T any](threads map[*trace.Thread]T) map[*trace.Thread]T {
+	if threads == nil {
+		return map[*trace.Thread]T{}
+	}
+	if len(threads)%maxThreadStates == maxThreadStates-1 {
+		maps.DeleteFunc(threads, func(th *trace.Thread, _ T) bool { return th.Retired })
+	}
+	return threads
+}
+
 func (c *code) takeStack(t *trace.Trace, s *Step, counted bool, idle time.Duration) {
 	th := c.thread
-	if s.LastWaitStack = c.lastWait; s.Command != nil {
-		s.Stack = t.CommandStack(s.Command)
-	} else {
-		s.Stack = t.CallStack(s.Call)
-	}
-	if !counted {
+	if s.LastWaitStack = c.lastWait; !counted {
 		th.action, th.pause = nil, PauseTime{}
 		return
 	}

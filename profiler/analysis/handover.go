@@ -3,7 +3,8 @@ package analysis
 // The analysis has two stages. The accounting works out the steps and the stretches,
 // and hands them over in blocks. The measurements then take each block in order, and
 // call the observer. Nothing flows back, and the trace does not change during Advance,
-// so the two stages can run at the same time.
+// so the two stages can run at the same time. The search for the loop could be in either
+// stage. It is in the first, so that both take about as long.
 
 import (
 	"slices"
@@ -34,8 +35,6 @@ type accountedStep struct {
 	starts *Activity
 	// hostIdle is the time since the last step in which all devices waited for the program's code.
 	hostIdle time.Duration
-	// gapEdges is gapState.edges.
-	gapEdges int32
 	// stretchesBefore is how many of the block's stretches come before the step.
 	stretchesBefore uint16
 	counted         bool

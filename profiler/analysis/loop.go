@@ -50,6 +50,16 @@ func (l *Loop) Device() (sum time.Duration) {
 	return sum
 }
 
+// loopSearch has a finder for each thread.
+type loopSearch struct {
+	names    commandNames
+	finders  []*loopFinder
+	byThread map[*trace.Thread]*loopFinder
+	// thread made the last step, which went to finder.
+	thread *trace.Thread
+	finder *loopFinder
+}
+
 type loopFinder struct {
 	loop.Finder[Distribution, *Distribution]
 	// gapEdges is the value of gapState.edges at its last step.
@@ -59,29 +69,36 @@ type loopFinder struct {
 // A wait's token is its function. A command's is its nameID after those.
 const commandTokens = math.MaxUint8
 
-func (c *code) takeLoopStep(t *trace.Trace, s *Step, gapEdges int32) {
+func (l *loopSearch) take(t *trace.Trace, s *Step, gapEdges int32) {
 	step, at := loop.Step{Tag: uint32(s.Stack), Host: s.InCall()}, s.Call.End.Or(s.Call.Begin)
 	switch {
 	case s.Queue != nil && !s.Shape.Kind.Orders():
-		step.Token, step.Device = commandTokens+loop.Token(c.names.of(t, s.Command.Shape)), s.Running()
+		step.Token, step.Device = commandTokens+loop.Token(l.names.of(t, s.Command.Shape)), s.Running()
 		at = s.Command.End.Or(at)
 	case s.Wait != nil && s.Queue == nil:
 		step.Token = loop.Token(s.Call.Func)
 	default:
 		return
 	}
-	th := c.thread
-	if th.loop == nil {
-		if len(c.loops) <= maxLoopThreads {
-			c.loops = append(c.loops, &loopFinder{})
-		}
-		th.loop = c.loops[len(c.loops)-1]
+	if l.thread != s.Thread {
+		l.enter(s.Thread)
 	}
-	if th.loop.gapEdges != gapEdges {
-		th.loop.gapEdges = gapEdges
-		th.loop.Break()
+	if l.finder.gapEdges != gapEdges {
+		l.finder.gapEdges = gapEdges
+		l.finder.Break()
 	}
-	th.loop.Add(step, s.Queue == nil, time.Duration(at))
+	l.finder.Add(step, s.Queue == nil, time.Duration(at))
+}
+
+func (l *loopSearch) enter(th *trace.Thread) {
+	if l.thread, l.finder = th, l.byThread[th]; l.finder != nil {
+		return
+	}
+	if len(l.finders) <= maxLoopThreads {
+		l.finders = append(l.finders, &loopFinder{})
+	}
+	l.finder, l.byThread = l.finders[len(l.finders)-1], withRoomForThread(l.byThread)
+	l.byThread[th] = l.finder
 }
 
 // Loop returns the loop that keeps the devices busiest, or nil if the program has none.
@@ -89,17 +106,17 @@ func (a *Analysis) Loop() *Loop {
 	var main *Loop
 	weight := func(l *Loop) float64 { return float64(l.Iterations) * float64(l.Device()+time.Duration(l.Commands)) }
 	byID := map[uint64]*Loop{}
-	for _, finder := range a.code.loops {
+	for _, finder := range a.loops.finders {
 		found := finder.Find(false)
 		if found == nil {
 			continue
 		}
 		l := byID[found.ID]
 		if l == nil {
-			l = &Loop{Commands: found.Commands, Steps: a.code.loopSteps(found.Parts)}
+			l = &Loop{Commands: found.Commands, Steps: a.loops.names.loopSteps(found.Parts)}
 			byID[found.ID] = l
 		}
-		l.merge(found, a.code.loopSteps(found.Parts))
+		l.merge(found, a.loops.names.loopSteps(found.Parts))
 		if main == nil || weight(l) > weight(main) {
 			main = l
 		}
@@ -121,14 +138,14 @@ func (l *Loop) merge(found *loop.Loop[Distribution], steps []LoopStep) {
 	}
 }
 
-func (c *code) loopSteps(parts []loop.Part) []LoopStep {
+func (n *commandNames) loopSteps(parts []loop.Part) []LoopStep {
 	steps := make([]LoopStep, len(parts))
 	for i, p := range parts {
 		steps[i] = LoopStep{Wait: p.Token <= commandTokens, Count: p.Count, Device: p.Device, Call: p.Host, Stack: trace.StackID(p.Tag)}
 		if steps[i].Wait {
 			steps[i].Name = trace.Func(p.Token).String()
 		} else {
-			name := c.names.list[p.Token-commandTokens-1]
+			name := n.list[p.Token-commandTokens-1]
 			steps[i].Name, steps[i].Kind = name.name, name.kind
 		}
 	}

@@ -1,6 +1,9 @@
 package analysis
 
-import "clscope/profiler/trace"
+import (
+	"clscope/profiler/race"
+	"clscope/profiler/trace"
+)
 
 // measurements is the second stage of the analysis: see handover.go. It may read the
 // trace, and nothing of the accounting.
@@ -8,6 +11,7 @@ type measurements struct {
 	trace *trace.Trace
 	code  code
 	data  *dataFlow
+	races *race.Detector
 	// activity is nil without an observer.
 	activity *Activity
 }
@@ -22,6 +26,7 @@ func (m *measurements) take(b *stepBlock) {
 		if s.starts != nil {
 			m.start(s.starts)
 		}
+		m.races.Step(s.Step.Step)
 		m.code.take(m.trace, s)
 		m.data.take(&s.Step, s.counted)
 		if m.activity != nil {
@@ -36,6 +41,7 @@ func (m *measurements) take(b *stepBlock) {
 // start forgets what was found before a change of a setting.
 func (m *measurements) start(next *Activity) {
 	m.data.restart()
+	m.races = race.New(m.trace)
 	if next.observer != nil {
 		m.activity = next
 		next.observer.Start(next)

@@ -99,6 +99,7 @@ func (st *stream) freeBuffer(record wire.Record, at trace.Time) {
 
 func (st *stream) forgetBuffer(id uint64) {
 	delete(st.buffers, id)
+	st.definitions++
 	st.recentBuffers[id%recentObjects].id = 0
 }
 

@@ -22,18 +22,6 @@ type recentShape struct {
 	id            trace.ShapeID
 }
 
-func (st *stream) launch(r wire.Record, at trace.Time) {
-	var launch wire.LaunchRecord
-	launch.Decode(r)
-	var e enqueued
-	e.event, e.queue, e.flags, e.waits, e.shape.kernel = launch.Event, launch.Queue, launch.Flags, launch.Waits, launch.Kernel
-	for d, size := range launch.Dimensions[:min(len(launch.Dimensions), len(e.shape.global))] {
-		e.shape.global[d], e.shape.local[d], e.Operands.GlobalOffset[d] = size.Global, size.Local, size.Offset
-	}
-	e.Accesses, e.Stack = st.argumentAccesses(launch.Kernel, launch.Arguments), st.stack(launch.Stack)
-	st.enqueue(r, at, &e)
-}
-
 func (st *stream) command(r wire.Record, at trace.Time) {
 	var c wire.CommandRecord
 	c.Decode(r)
@@ -41,32 +29,39 @@ func (st *stream) command(r wire.Record, at trace.Time) {
 	e.event, e.queue, e.flags, e.waits, e.shape.kernel, e.shape.bytes = c.Event, c.Queue, c.Flags, c.Waits, c.Name, c.Bytes
 	e.Operands = trace.Operands{Bytes: c.Bytes, Offset: c.Offset, Host: c.Host, MapFlags: uint8(c.MapFlags)}
 	e.Accesses, e.Stack = st.rangeAccesses(c.Ranges), st.stack(c.Stack)
-	st.enqueue(r, at, &e)
+	if th, call := st.begin(r, at); call != nil {
+		st.enqueue(th, call, &e)
+	}
 }
 
-func (st *stream) enqueue(r wire.Record, at trace.Time, e *enqueued) {
-	b, t := st.builder, st.builder.trace
-	th, call := st.begin(r, at)
-	q := st.queue(e.queue)
-	if call != nil && call.Func == trace.FuncExtension {
+func (b *Builder) hasRoomInFlight() bool {
+	return b.within(int(b.trace.Enqueued-b.trace.Finished), MaxInFlight, "commands in flight")
+}
+
+func (st *stream) enqueue(th *thread, call *trace.Call, e *enqueued) {
+	b, q := st.builder, st.queue(e.queue)
+	if call.Func == trace.FuncExtension {
 		th.extension = st.kernels[e.shape.kernel]
 	}
-	if call == nil || q == nil || !b.within(int(t.Enqueued-t.Finished), MaxInFlight, "commands in flight") {
+	if q == nil || !b.hasRoomInFlight() {
 		return
 	}
 	e.shape.queue, e.shape.function = q, call.Func
 	e.Begin, e.Queue, e.Flags, e.Shape, e.Waits = call.Begin, q.model, trace.Flags(e.flags), st.shape(&e.shape), st.translate(e.waits)
-	if b.err != nil {
-		return
+	if b.err == nil {
+		st.noteCommand(th, call, b.enqueuer.Add(&e.Enqueue), e.event, e.Flags)
 	}
-	th.open = b.enqueuer.Add(&e.Enqueue)
-	st.events.add(e.event, trace.Event(th.open), t)
+}
 
+// noteCommand connects a new command with its call and with the number of its event.
+func (st *stream) noteCommand(th *thread, call *trace.Call, id trace.CommandID, event uint64, flags trace.Flags) {
+	th.open = id
+	st.events.add(event, trace.Event(id), st.builder.trace)
 	call.SetEnqueues()
-	if e.Flags&trace.Blocking != 0 {
+	if flags&trace.Blocking != 0 {
 		call.SetBlocks()
 	}
-	call.SetCommand(th.open)
+	call.SetCommand(id)
 }
 
 func (st *stream) shape(key *recentShape) trace.ShapeID {

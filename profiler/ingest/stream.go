@@ -35,11 +35,15 @@ type stream struct {
 	// firstSlots has the slot of the first device that the process defined with each key.
 	firstSlots map[deviceKey]uint64
 
+	// definitions rises whenever an ID may have changed its meaning. It is never 0.
+	definitions uint64
+
 	// Most records are about the same things as the one before.
 	lastThread                  *thread
 	recentQueues, recentIndices [recentObjects]*queue
 	recentBuffers               [recentObjects]recentBuffer
 	recentKernels               [recentObjects]recentKernel
+	recentLaunches              [recentObjects]recentLaunch
 	recent                      [64]recentShape
 	scratch                     []trace.Event
 	recentStacks                [256]recentStack
@@ -67,7 +71,7 @@ type thread struct {
 
 func newStream(s *Source, number uint32, process *trace.Process) *stream {
 	return &stream{
-		builder: s.builder, source: s, number: number, process: process, unmeasured: s.session.Measured,
+		builder: s.builder, source: s, number: number, process: process, unmeasured: s.session.Measured, definitions: 1,
 		devices: map[uint64]*deviceClock{}, queues: map[uint64]*queue{}, byIndex: map[uint32]*queue{},
 		kernels: map[uint64]*trace.Kernel{}, threads: map[uint32]*thread{},
 		firstSlots: map[deviceKey]uint64{}, buffers: map[uint64]bufferRef{},
@@ -126,12 +130,14 @@ func (st *stream) rareRecord(r wire.Record, at trace.Time) {
 	case *wire.LostRecord:
 		st.lost(body, at)
 	case *wire.QueueRecord:
+		st.definitions++
 		st.defineQueue(body)
 	case *wire.DeviceRecord:
 		st.defineDevice(body)
 	case *wire.BuildRecord:
 		st.defineProgram(body)
 	case *wire.KernelRecord:
+		st.definitions++
 		st.defineKernel(body)
 	case *wire.OwnTimeRecord:
 		// It cannot be longer than the recording so far.

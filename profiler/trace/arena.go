@@ -59,10 +59,17 @@ func (a *arena) share(ref uint32, words []uint64, at Time) bool {
 	if ref == 0 || uint16(ref/arenaChunk) != a.lastChunk() {
 		return false
 	}
-	chunk, from := &a.chunks[len(a.chunks)-1], int(ref%arenaChunk)+1
-	if from+len(words) > len(chunk.words) || chunk.words[from-1] != uint64(len(words)) || !slices.Equal(chunk.words[from:][:len(words)], words) {
+	held, from := a.chunks[len(a.chunks)-1].words, int(ref%arenaChunk)+1
+	return from+len(words) <= len(held) && held[from-1] == uint64(len(words)) && slices.Equal(held[from:][:len(words)], words) && a.use(ref, at)
+}
+
+// use reports whether a reference that is in use can serve another record. Only the last
+// chunk is shared, so that the others can be dropped in order.
+func (a *arena) use(ref uint32, at Time) bool {
+	if uint16(ref/arenaChunk) != a.lastChunk() {
 		return false
 	}
+	chunk := &a.chunks[len(a.chunks)-1]
 	chunk.latest = max(chunk.latest, at)
 	return true
 }

@@ -30,28 +30,40 @@ func NewEnqueuer(t *Trace) *Enqueuer { return &Enqueuer{trace: t} }
 
 // Add adds a command, in flight.
 func (n *Enqueuer) Add(e *Enqueue) CommandID {
-	t, q := n.trace, e.Queue
+	return n.trace.addCommand(e.Queue, e.Begin, e.Shape, e.Flags, n.store(e))
+}
+
+// Repeat adds a command that is like an earlier one in all but its times. It returns
+// NoCommand if that one is too old to share its storage.
+func (n *Enqueuer) Repeat(earlier CommandID, begin Time) CommandID {
+	t := n.trace
+	c := t.Command(earlier)
+	if c == nil || c.extra != 0 && !t.arena.use(c.extra, begin) {
+		return NoCommand
+	}
+	return t.addCommand(t.Queues[c.Queue], begin, c.Shape, c.Flags, c.extra)
+}
+
+func (t *Trace) addCommand(q *Queue, begin Time, shape ShapeID, flags Flags, extra uint32) CommandID {
 	id := CommandID(t.commands.end)
-	begin := e.Begin
 	if !q.commands.empty() {
 		begin = max(begin, t.commands.at(int64(t.widen(*q.commands.last()))).Begin) // two threads may race to one queue
 	}
 	c := t.commands.grow()
 	c.Begin, c.Return, c.Seen = begin, Unknown, Unknown
 	c.Queued, c.Submit, c.Start, c.End = Unknown, Unknown, Unknown, Unknown
-	c.Shape, c.Queue, c.Flags = e.Shape, q.Index, e.Flags
+	c.Shape, c.Queue, c.Flags, c.extra = shape, q.Index, flags, extra
 	c.ClockErrorNS, c.follows, c.Status, c.State = 0, 0, 0, InFlight
 	if q.previous != NoCommand && id-q.previous <= math.MaxUint32 {
 		c.follows = uint32(id - q.previous)
 	}
-	if !q.OutOfOrder || t.Shapes[e.Shape].Kind == KindBarrier {
+	if !q.OutOfOrder || t.Shapes[shape].Kind == KindBarrier {
 		q.previous = id
 	}
-	c.extra = n.store(e)
 	q.commands.push(uint32(id))
 	q.InFlight++
 	q.unflushed = true
-	if e.Flags&Blocking != 0 {
+	if flags&Blocking != 0 {
 		q.Flush(begin)
 	}
 	t.Enqueued++
