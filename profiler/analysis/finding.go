@@ -45,6 +45,8 @@ type Finding struct {
 	// and otherwise the loop. That is the steady state without DeviceActivity.OutsideLoop.
 	Basis    time.Duration
 	WholeRun bool
+	// OneTime is set if the cost is paid once, and does not grow with the loop.
+	OneTime bool
 	// Examples are the places that show it, the best first.
 	Examples []Example
 	// Commands are those of the examples, and At is the instant of the first, or

@@ -33,10 +33,8 @@ type finding struct {
 	weight time.Duration
 	// avoidable is set if the program can surely avoid the cost.
 	avoidable bool
-	// oneTime is set if the cost is paid once. noise is the part of the cost that
-	// may be due to a busy machine.
-	oneTime bool
-	noise   time.Duration
+	// noise is the part of the cost that may be due to a busy machine.
+	noise time.Duration
 	// standsAlone is set for a warning that is not about time. It is never a symptom.
 	standsAlone bool
 	// explained are the IDs that can be its symptoms, and cause is what it is a symptom of.
@@ -70,7 +68,7 @@ func (e *evaluation) setSaving(f *finding, saving time.Duration, avoidable bool)
 // setOneTimeSaving is setSaving for start-up and for work outside the loop. It is
 // judged against the whole run.
 func (e *evaluation) setOneTimeSaving(f *finding, saving time.Duration, avoidable bool) {
-	f.Basis, f.WholeRun, f.oneTime = e.wall, true, true
+	f.Basis, f.WholeRun, f.OneTime = e.wall, true, true
 	if e.setSaving(f, saving, avoidable); f.Severity == analysis.Info {
 		f.weight /= oneTimeDiscount
 	}
@@ -82,7 +80,7 @@ func (e *evaluation) setGrowingStartupSaving(f *finding, saving time.Duration) {
 	if e.setOneTimeSaving(f, saving, true); e.isLarge(f.Cost, e.steady+f.Cost) {
 		f.Severity, f.weight = analysis.Warn, f.Cost
 	}
-	f.oneTime = false
+	f.OneTime = false
 }
 
 // discount says that a busy machine may have caused the cost beyond typical. The
@@ -132,7 +130,7 @@ func (f *finding) canExplain(other *finding) bool {
 	if other.standsAlone || other.cause != nil || other == f.root() || !slices.Contains(f.explained, other.ID) {
 		return false
 	}
-	if f.oneTime && !other.WholeRun && other.Cost > 0 { // what is paid once causes no cost in the loop
+	if f.OneTime && !other.WholeRun && other.Cost > 0 { // what is paid once causes no cost in the loop
 		return false
 	}
 	cost := other.Cost - other.noise
@@ -201,7 +199,7 @@ func orderByPrediction(ranked []*finding) {
 	var places []int
 	var predicted []*finding
 	for i, f := range ranked {
-		if f.Severity == analysis.Warn && f.Predicted != nil && !f.oneTime {
+		if f.Severity == analysis.Warn && f.Predicted != nil && !f.OneTime {
 			places, predicted = append(places, i), append(predicted, f)
 		}
 	}

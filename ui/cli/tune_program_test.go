@@ -31,8 +31,13 @@ func flatField(t *testing.T, replace ...string) string {
 	return strings.NewReplacer(replace...).Replace(string(text))
 }
 
-// tuneSource compiles a program and tunes its one kernel. Nothing may stay behind.
 func tuneSource(t *testing.T, source string, flags ...string) tuner.Kernel {
+	t.Helper()
+	return reportOfTuning(t, source, flags...).Kernels[0]
+}
+
+// reportOfTuning compiles a program and tunes its one kernel. Nothing may stay behind.
+func reportOfTuning(t *testing.T, source string, flags ...string) tuner.Report {
 	t.Helper()
 	path, temporary := filepath.Join(t.TempDir(), "program.c"), t.TempDir()
 	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
@@ -49,7 +54,7 @@ func tuneSource(t *testing.T, source string, flags ...string) tuner.Kernel {
 	if left, _ := filepath.Glob(filepath.Join(temporary, "clscope*")); left != nil {
 		t.Errorf("left behind: %v", left)
 	}
-	return report.Kernels[0]
+	return report
 }
 
 // newOutput, at the start of the example's loop, allocates the output for each frame.
@@ -73,5 +78,14 @@ func TestTuneLeadsFromAProgramToItsLine(t *testing.T) {
 	// Each of the six launches is on the critical path.
 	if w, saved := k.WhatIf, time.Duration(*k.ProgramNS); w == nil || w.Problem != "" || *w.Saving < saved || *w.Wall+*w.Saving != *w.Before {
 		t.Errorf("a launch takes %v, and the program's predicted time is %+v", saved, w)
+	}
+}
+
+func TestTuneNamesALargerCostOutsideTheKernel(t *testing.T) {
+	const rebuild = ` if (!clBuildProgram(clCreateProgramWithSource(context, 1, &source, NULL, &status), 1, &device, "", NULL, NULL))`
+	small := []string{"= 2048, height = 2048", "= 64, height = 64", "4000 : 40", "20 : 20"}
+	report := reportOfTuning(t, flatField(t, append(small, "frame++)", "frame++)"+rebuild)...), "--budget", "1ms")
+	if f := report.Finding; f == nil || f.ID != "rebuild" || f.Saving <= 0 || len(f.Places) == 0 || !strings.Contains(f.Places[0].Source, "frame++") {
+		t.Errorf("got %+v", f)
 	}
 }

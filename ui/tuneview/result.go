@@ -30,7 +30,17 @@ func (l Layout) Report(r *tuner.Report) (lines []canvas.Line) {
 			parts = append(parts, canvas.Wrap(plain.Line(r.WhatIf.Says("all of them tuned")), l.Width, l.Good))
 		}
 	}
+	if r.Finding != nil {
+		parts = append(parts, l.finding(r.Finding)...)
+	}
 	return paragraphs(parts...)
+}
+
+func (l Layout) finding(f *tuner.Finding) [][]canvas.Line {
+	return [][]canvas.Line{
+		{l.heading("outside the kernels")}, l.inBold(f.Title + " (" + f.ID + ")."), l.advice("  ", f.Advice, f.Places),
+		canvas.Wrap(plain.Line(f.Says()), l.Width, l.Good),
+	}
 }
 
 // paragraphs puts an empty line between the parts that are not empty.
@@ -88,24 +98,32 @@ func CardRows(k *tuner.Kernel, maxArguments int) []kernelcard.Row {
 	return append([]kernelcard.Row{{Label: "device", Text: plain.Line(k.Device)}, {Label: "time", Text: took}}, k.Card.Rows(maxArguments)...)
 }
 
-func (l Layout) conclusion(k *tuner.Kernel) []canvas.Line {
-	verdict := canvas.Wrap(k.Verdict(), l.Width, canvas.Text)
-	for _, line := range verdict {
+func (l Layout) inBold(text string) []canvas.Line {
+	lines := canvas.Wrap(text, l.Width, canvas.Text)
+	for _, line := range lines {
 		for i := range line {
 			line[i].Style.Bold = true
 		}
 	}
-	parts := [][]canvas.Line{verdict}
+	return lines
+}
+
+func (l Layout) advice(lead, text string, places []tuner.Place) []canvas.Line {
+	lines := l.hanging(canvas.Text.Says(lead), plain.Line(text), canvas.Text)
+	for _, p := range places {
+		lines = append(lines, l.place(p, strings.Repeat(" ", len(lead)+2))...)
+	}
+	return lines
+}
+
+func (l Layout) conclusion(k *tuner.Kernel) []canvas.Line {
+	parts := [][]canvas.Line{l.inBold(k.Verdict())}
 	for i, advice := range k.Advice {
 		lead := "  "
 		if len(k.Advice) > 1 {
 			lead = fmt.Sprintf("  %d. ", i+1)
 		}
-		lines := l.hanging(canvas.Text.Says(lead), plain.Line(advice.Text), canvas.Text)
-		for _, p := range advice.Places {
-			lines = append(lines, l.place(p, strings.Repeat(" ", len(lead)+2))...)
-		}
-		parts = append(parts, lines)
+		parts = append(parts, l.advice(lead, advice.Text, advice.Places))
 	}
 	if evidence := k.Evidence(); evidence != "" {
 		parts = append(parts, canvas.Wrap(evidence, l.Width, canvas.Text))

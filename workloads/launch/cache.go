@@ -14,7 +14,7 @@ func BeyondCache(d *opencl.Device) int {
 	switch {
 	case d.Type == "simulator":
 		return 0
-	case d.Type == "gpu" && !d.Unified: // These report only their first cache.
+	case isGPU(d) && !d.Unified: // These report only their first cache.
 		size = 512 * mib
 	}
 	return int(min(size, d.MaxBufferBytes, d.MemoryBytes/16) / mib * mib)

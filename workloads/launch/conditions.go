@@ -5,11 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"clscope/workloads/opencl"
 	"clscope/workloads/trial"
 )
 
-// A kernel's time depends on what the device did before it. On an NVIDIA H200, one of
-// 7 µs takes 15 µs after a pause of 2 ms, and 43 µs after one of 70 ms.
+// A short kernel's time depends on what the device and the host did before it: see
+// cache.go and pacing.go. This file finds out how that was in a program.
 
 // TimeTolerance is how far a replay's time may be from the program's, as a share.
 const TimeTolerance = 0.2
@@ -17,21 +18,22 @@ const TimeTolerance = 0.2
 const (
 	// A kernel that lasts this long loses little to an empty cache or an idle device.
 	longKernel = 20 * time.Millisecond
-	// After a pause below minPause, the launch was most likely waiting in the queue.
-	minPause = 100 * time.Microsecond
-	maxPause = 100 * time.Millisecond
+	// After a shorter pause, the launch was most likely waiting in the queue.
+	minPause, minPauseOnGPU = 100 * time.Microsecond, 20 * time.Microsecond
+	maxPause                = 100 * time.Millisecond
+	minEvicted              = 1 << 20
 )
 
 // Conditions are the state in which a timed launch finds the device. With the zero
 // value the device has just become idle, and has the data in its cache.
 type Conditions struct {
-	// Cold empties the device's cache.
-	Cold bool `json:"cold,omitempty"`
+	// Evicted is how many bytes of other memory are written first, to push data out of the device's cache.
+	Evicted int `json:"evicted,omitempty"`
 	// Untouched gives the new buffers of a CPU device pages that were never used. Whether
 	// a program gets those or pages that it has freed is up to its allocator.
 	Untouched bool `json:"untouched,omitempty"`
 	// Pause leaves the device idle before the launch. Queued enqueues the launch behind
-	// another one instead. Only TimeAsInProgram uses these two.
+	// other work instead. Only TimeAsInProgram uses these two.
 	Pause  time.Duration `json:"pause,omitempty"`
 	Queued bool          `json:"queued,omitempty"`
 }
@@ -39,17 +41,20 @@ type Conditions struct {
 // Matched are conditions like those of a program.
 type Matched struct {
 	Conditions
-	// These are the original's times without Cold, without Untouched and without Pause.
+	// These are the original's times without Evicted, without Untouched and without Pause.
 	// Each is 0 unless that condition is set and makes the kernel clearly slower.
 	WarmNS     int64 `json:"warm_ns"`
 	TouchedNS  int64 `json:"touched_ns"`
 	UnpausedNS int64 `json:"unpaused_ns"`
+	// QueuedNS is its time on a GPU behind other work. It is 0 unless that is much less than in the program.
+	QueuedNS int64 `json:"queued_ns"`
 }
 
-// SetConditions leaves out Cold if there is no memory for it.
-func (r *Replay) SetConditions(c Conditions) {
+// SetConditions leaves out Evicted if there is no memory for it.
+func (r *Replay) SetConditions(c Conditions, timer Timer) {
 	r.conditions = c
-	r.keepEvictor(c.Cold)
+	r.pacer.prepare(r.executor.context, timer)
+	r.keepEvictor(c.Evicted > 0)
 }
 
 // TimeAsInProgram is Time under all the conditions. It launches a short kernel more than
@@ -65,9 +70,16 @@ func (r *Replay) timeSettled(v Variant, c Conditions) (Timing, error) {
 	return r.timeUnder(v, c)
 }
 
+func shortestPause(d *opencl.Device) time.Duration {
+	if isGPU(d) {
+		return minPauseOnGPU
+	}
+	return minPause
+}
+
 // pacing is how the program's launches followed the kernel before them.
-func (o *Origin) pacing() Conditions {
-	if pause := time.Duration(o.PauseNS); pause >= minPause {
+func (o *Origin) pacing(d *opencl.Device) Conditions {
+	if pause := time.Duration(o.PauseNS); pause >= shortestPause(d) {
 		return Conditions{Pause: min(pause, maxPause)}
 	}
 	return Conditions{Queued: true}
@@ -77,46 +89,93 @@ func (o *Origin) pacing() Conditions {
 // measured. Whether the device was really idle in that pause, and the state of the cache and
 // of new memory, show only in the kernel's time. So variations are tried if that differs.
 func (r *Replay) MatchProgram(timer Timer, progress func()) (m Matched, err error) {
-	defer func() { r.SetConditions(m.Conditions) }()
-	origin := r.executor.description.Origin
-	if !origin.RanOn(&r.executor.context.Device.DeviceInfo) || len(r.executor.description.Steps) > 1 {
+	defer func() { r.SetConditions(m.Conditions, timer) }()
+	origin, device := r.executor.description.Origin, r.executor.context.Device
+	if !origin.RanOn(&device.DeviceInfo) || len(r.executor.description.Steps) > 1 {
 		return m, nil
 	}
-	pacing := origin.pacing()
-	pacing.Queued = pacing.Queued && !timer.Host // The host's clock cannot time one launch of several.
+	m.Conditions = origin.pacing(device)
+	m.Queued = m.Queued && !timer.Host // The host's clock cannot time one launch of several.
 	// In a long kernel, noise would choose a variation, and that would then decide the
 	// time of a much faster change.
-	if m.Conditions = pacing; origin.TimeNS <= 0 || origin.TimeNS >= int64(longKernel) {
+	if origin.TimeNS <= 0 || origin.TimeNS >= int64(longKernel) {
 		return m, nil
 	}
-	tried := untouched // The variations below this one do not have its bit.
-	if slices.ContainsFunc(r.writable, r.canBeUntouched) {
-		tried = variations
-	}
-	measure := func(t trial.Trial) (float64, error) {
-		progress()
-		timing, err := r.timeSettled(r.Original, variation(t.Candidate).of(pacing))
-		return timer.Nanoseconds(timing), err
-	}
-	program := float64(origin.TimeNS)
-	samples, err := trial.Plan{MinRounds: 3, MaxRounds: 31, Budget: time.Second / 10}.Run(1, measure)
-	if err != nil || near(samples[0].Median(), program) {
+	r.SetConditions(m.Conditions, timer)
+	search := matching{replay: r, timer: timer, progress: progress, program: float64(origin.TimeNS)}
+	if m, err = search.match(m.Conditions); err != nil || m.Queued || r.pacer.spin == nil {
 		return m, err
+	}
+	times, err := search.measure(3, time.Second/50, Conditions{Evicted: m.Evicted, Queued: true})
+	if err == nil && times[0].Median() < (1-TimeTolerance)*search.program {
+		m.QueuedNS = int64(times[0].Median())
+	}
+	return m, err
+}
+
+// matching is the search for the conditions that give the program's time.
+type matching struct {
+	replay   *Replay
+	timer    Timer
+	progress func()
+	program  float64
+}
+
+func (s *matching) measure(minRounds int, budget time.Duration, all ...Conditions) ([]trial.Samples, error) {
+	return trial.Plan{MinRounds: minRounds, MaxRounds: 31, Budget: budget}.Run(len(all), func(t trial.Trial) (float64, error) {
+		s.progress()
+		timing, err := s.replay.timeSettled(s.replay.Original, all[t.Candidate])
+		return s.timer.Nanoseconds(timing), err
+	})
+}
+
+func (s *matching) match(pacing Conditions) (Matched, error) {
+	const minRounds, budget = 7, time.Second / 4
+	r, device := s.replay, s.replay.executor.context.Device
+	samples, err := s.measure(3, time.Second/10, pacing)
+	if err != nil || near(samples[0].Median(), s.program) {
+		return Matched{Conditions: pacing}, err
+	}
+	all := make([]Conditions, untouched) // The variations below this one do not have its bit.
+	if slices.ContainsFunc(r.writable, r.canBeUntouched) {
+		all = make([]Conditions, variations)
+	}
+	for v := range all {
+		all[v] = variation(v).of(pacing, BeyondCache(device))
 	}
 	r.keepEvictor(true)
-	if samples, err = (trial.Plan{MinRounds: 7, MaxRounds: 31, Budget: time.Second / 4}).Run(int(tried), measure); err != nil {
-		return m, err
+	if samples, err = s.measure(minRounds, budget, all...); err != nil {
+		return Matched{Conditions: pacing}, err
 	}
 	var times variationTimes
 	copy(times[:], samples)
-	chosen := times.closestTo(program)
+	chosen := times.closestTo(s.program)
+	conditions, with := all[chosen], times[chosen]
+	if slow, fast, ok := times.around(s.program, chosen); ok {
+		steps := between(all[slow], all[fast], shortestPause(device))
+		if samples, err = s.measure(minRounds, budget, steps...); err != nil {
+			return Matched{Conditions: conditions}, err
+		}
+		for i, step := range samples {
+			if closer(step, with, s.program) {
+				chosen, conditions, with = slow, steps[i], step
+			}
+		}
+	}
 	without := func(other variation) int64 {
-		if clearlySlower(times[chosen], times[other]) {
+		if clearlySlower(with, times[other]) {
 			return int64(times[other].Median())
 		}
 		return 0
 	}
-	if m = (Matched{Conditions: chosen.of(pacing), WarmNS: without(chosen &^ cold), TouchedNS: without(chosen &^ untouched)}); m.Pause > 0 {
+	m := Matched{Conditions: conditions}
+	if m.Evicted > 0 {
+		m.WarmNS = without(chosen &^ cold)
+	}
+	if m.Untouched {
+		m.TouchedNS = without(chosen &^ untouched)
+	}
+	if m.Pause > 0 {
 		m.UnpausedNS = without(chosen | unpaced)
 	}
 	return m, nil
@@ -133,13 +192,29 @@ const (
 	paced variation = 0
 )
 
-func (v variation) of(pacing Conditions) (c Conditions) {
+func (v variation) of(pacing Conditions, beyondCache int) (c Conditions) {
 	if v&unpaced == 0 {
 		c = pacing
 	}
-	c.Cold, c.Untouched = v&cold != 0, v&untouched != 0
+	if v&cold != 0 {
+		c.Evicted = beyondCache
+	}
+	c.Untouched = v&untouched != 0
 	c.Queued = c.Queued && !c.Untouched // The launch before would touch the pages.
 	return c
+}
+
+// between returns conditions that lie between two which differ in the cache or in the pause.
+func between(slow, fast Conditions, shortestPause time.Duration) (steps []Conditions) {
+	for c := slow; c.Evicted/2 >= max(minEvicted, fast.Evicted); {
+		c.Evicted /= 2
+		steps = append(steps, c)
+	}
+	for c := slow; c.Pause/4 >= max(shortestPause, fast.Pause); {
+		c.Pause /= 4
+		steps = append(steps, c)
+	}
+	return steps
 }
 
 // variationTimes has no samples for a variation that was not tried.
@@ -152,12 +227,32 @@ func (times *variationTimes) closestTo(program float64) variation {
 	for v := range variations {
 		slows := func(change variation) bool { return v&change == 0 || clearlySlower(times[v], times[v&^change]) }
 		differs := clearlySlower(times[v], times[chosen]) || clearlySlower(times[chosen], times[v])
-		closer := math.Abs(times[v].Median()-program) < math.Abs(times[chosen].Median()-program)
-		if slows(cold) && slows(untouched) && differs && closer && !near(times[chosen].Median(), program) {
+		if slows(cold) && slows(untouched) && differs && closer(times[v], times[chosen], program) && !near(times[chosen].Median(), program) {
 			chosen = v
 		}
 	}
 	return chosen
+}
+
+// around returns two variations that differ only in the cache or in the pause, with the
+// program's time between theirs. A program may push only a part of the data out of the
+// cache, and may keep the device busy for a part of a pause. ok is false if there are no
+// such two, or if the chosen variation is near enough.
+func (times *variationTimes) around(program float64, chosen variation) (slow, fast variation, ok bool) {
+	if near(times[chosen].Median(), program) {
+		return 0, 0, false
+	}
+	pacedOnly := chosen &^ unpaced
+	for _, pair := range [][2]variation{{pacedOnly | cold, pacedOnly &^ cold}, {pacedOnly, chosen | unpaced}, {chosen | cold, chosen &^ cold}} {
+		if slow, fast := times[pair[0]], times[pair[1]]; clearlySlower(slow, fast) && fast.Median() < program && program < slow.Median() {
+			return pair[0], pair[1], true
+		}
+	}
+	return 0, 0, false
+}
+
+func closer(a, b trial.Samples, program float64) bool {
+	return math.Abs(a.Median()-program) < math.Abs(b.Median()-program)
 }
 
 func near(ns, program float64) bool { return math.Abs(ns-program) <= TimeTolerance/2*program }

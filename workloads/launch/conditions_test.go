@@ -1,7 +1,9 @@
 package launch
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"clscope/workloads/trial"
 )
@@ -19,14 +21,47 @@ func TestOnlyAClearEffectChangesTheConditions(t *testing.T) {
 		"noise":                             {[variations]float64{paced: 60, cold: 64, unpaced: 65, unpaced | cold: 66}, paced},
 		"an empty cache cannot make faster": {[variations]float64{paced: 150, cold: 100, unpaced: 150, unpaced | cold: 100}, paced},
 	} {
-		var times variationTimes
-		for v, ns := range c.times {
-			if ns > 0 {
-				times[v] = trial.Samples{ns}
-			}
-		}
-		if got := times.closestTo(100); got != c.want {
+		if got := timesOf(c.times).closestTo(100); got != c.want {
 			t.Errorf("%s: got variation %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func timesOf(medians [variations]float64) *variationTimes {
+	var times variationTimes
+	for v, ns := range medians {
+		if ns > 0 {
+			times[v] = trial.Samples{ns}
+		}
+	}
+	return &times
+}
+
+func TestStepsBetweenTwoVariationsAreTriedOnlyIfTheProgramLiesBetweenThem(t *testing.T) {
+	const pause, mib = 640 * time.Microsecond, 1 << 20
+	for name, c := range map[string]struct {
+		times [variations]float64
+		want  []Conditions
+	}{
+		"a part of the cache": {
+			[variations]float64{paced: 73, cold: 124, unpaced: 72, unpaced | cold: 123},
+			[]Conditions{{Pause: pause, Evicted: 2 * mib}, {Pause: pause, Evicted: mib}},
+		},
+		"a part of the pause": {
+			[variations]float64{paced: 150, cold: 155, unpaced: 40, unpaced | cold: 45},
+			[]Conditions{{Pause: pause / 4}, {Pause: pause / 16}},
+		},
+		"near enough":     {[variations]float64{paced: 73, cold: 105, unpaced: 72, unpaced | cold: 104}, nil},
+		"always too fast": {[variations]float64{paced: 50, cold: 70, unpaced: 30, unpaced | cold: 45}, nil},
+		"always too slow": {[variations]float64{paced: 200, cold: 300, unpaced: 150, unpaced | cold: 250}, nil},
+	} {
+		var got []Conditions
+		times, pacing := timesOf(c.times), Conditions{Pause: pause}
+		if slow, fast, ok := times.around(100, times.closestTo(100)); ok {
+			got = between(slow.of(pacing, 4*mib), fast.of(pacing, 4*mib), minPauseOnGPU)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
 }

@@ -90,11 +90,18 @@ func TestEachTimedLaunchStartsFromTheInputs(t *testing.T) {
 	x := start(t, d)
 	r := x.Replay(0)
 	_, err := r.Capture(r.Original, &Output{})
-	for _, c := range []Conditions{{}, {Queued: true}, {Queued: true, Cold: true}, {Pause: minPause}} {
-		r.SetConditions(c)
-		timing, timeErr := r.TimeAsInProgram(r.Original)
-		if got := opencl.View[int32](x.Download(1)); errors.Join(err, timeErr) != nil || !timing.HasEvent || !slices.Equal(got, []int32{9, 9, 109, 109, 9}) {
-			t.Errorf("%+v: got %v, %v, %v", c, got, err, timeErr)
+	device := x.context.Device
+	defer func(real string) { device.Type = real }(device.Type)
+	for _, device.Type = range []string{"cpu", "gpu"} { // They are paced in different ways.
+		for _, c := range []Conditions{{}, {Queued: true}, {Queued: true, Evicted: minEvicted}, {Pause: minPause}} {
+			r.SetConditions(c, Timer{})
+			timing, timeErr := r.TimeAsInProgram(r.Original)
+			if got := opencl.View[int32](x.Download(1)); errors.Join(err, timeErr) != nil || !timing.HasEvent || !slices.Equal(got, []int32{9, 9, 109, 109, 9}) {
+				t.Errorf("%s, %+v: got %v, %v, %v", device.Type, c, got, err, timeErr)
+			}
+		}
+		if spins := r.pacer.spin != nil; spins != (device.Type == "gpu") {
+			t.Errorf("on a %s, a kernel before the launch is %v", device.Type, spins)
 		}
 	}
 }
@@ -108,7 +115,7 @@ func TestUntouchedMemoryHasItsPageFaults(t *testing.T) {
 		Steps:   []Step{{Action: Launch, Kernel: &Kernel{Name: "k", Range: opencl.Items(size / 4), Args: []Arg{{Kind: BufferArg, Writable: true}}}}},
 	})
 	r := x.Replay(0)
-	r.SetConditions(Conditions{Untouched: true})
+	r.SetConditions(Conditions{Untouched: true}, Timer{})
 	for range 4 {
 		var before, after syscall.Rusage
 		err := syscall.Getrusage(syscall.RUSAGE_SELF, &before)

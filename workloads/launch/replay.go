@@ -17,6 +17,7 @@ type Replay struct {
 	step       int
 	writable   []writable
 	conditions Conditions
+	pacer      pacer
 	// evictor is filled to empty the cache. It may be nil.
 	evictor *opencl.Buffer
 }

@@ -2,38 +2,39 @@ package launch
 
 import (
 	"slices"
-	"time"
 
 	"clscope/profiler/kernelsource"
 	"clscope/workloads/opencl"
 )
 
 // Time restores the inputs and launches the variant, without the pacing of the
-// conditions. To be quick it restores only the bytes that Capture has seen change, so
+// conditions. After SetConditions, a GPU gets the launch behind other work, where its time
+// varies least. To be quick it restores only the bytes that Capture has seen change, so
 // capture each variant first.
 func (r *Replay) Time(v Variant) (Timing, error) {
-	return r.timeUnder(v, Conditions{Cold: r.conditions.Cold, Untouched: r.conditions.Untouched})
+	return r.timeUnder(v, Conditions{Evicted: r.conditions.Evicted, Untouched: r.conditions.Untouched, Queued: r.pacer.spin != nil})
 }
 
 func (r *Replay) timeUnder(v Variant, c Conditions) (Timing, error) {
 	x, q := r.executor, r.Queue()
 	r.restoreChanged(c, opencl.Blocking())
-	if c.Queued {
+	if c.Queued && r.pacer.spin == nil {
 		x.setArgs(v.Kernel, &v.Launch)
 		q.Launch(v.Kernel, v.Launch.Range)
 		// A description with one step has its inputs in memory that the driver may keep.
 		r.restoreChanged(c)
 	}
-	if c.Cold && r.evictor != nil {
-		q.Fill(r.evictor, evictorWord)
+	if c.Evicted > 0 && r.evictor != nil {
+		q.FillStart(r.evictor, c.Evicted, evictorWord)
 	}
 	switch {
 	case c.Queued && x.context.Err() == nil:
+		r.pacer.hold(q)
 		x.setArgs(v.Kernel, &v.Launch)
 		return TimeLaunch(x.context, q, v.Kernel, v.Launch.Range)
 	case c.Pause > 0:
 		q.Finish()
-		time.Sleep(c.Pause)
+		r.pacer.pause(x.context.Device, c.Pause)
 	}
 	return r.launch(v)
 }

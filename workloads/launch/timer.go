@@ -61,25 +61,16 @@ func (r *Replay) chooseTimer(launches []Timing) Timer {
 	return *x.timer
 }
 
-const calibrationSource = `kernel void clscope_check_clock(global uint *p, uint rounds) {
-	uint x = p[0];
-	for (uint i = 0; i < rounds; i++) x = (x ^ (x >> 7)) * 0x9e3779b1u + i;
-	p[0] = x;
-}`
-
 // calibrate lengthens a kernel until the cost of launching it no longer counts.
 func calibrate(c *opencl.Context, q *opencl.Queue) Timer {
 	const longEnough, maxLaunches, enoughLong = 20 * time.Millisecond, 40, 5
-	program, err := c.Build(calibrationSource, "")
-	if err != nil {
+	spin := newSpinner(c)
+	if spin == nil {
 		return Timer{Host: true}
 	}
-	defer program.Release()
-	k, word := program.Kernel("clscope_check_clock"), c.NewBufferFrom(opencl.ReadWrite, make([]byte, 4))
-	defer word.Release()
+	defer spin.release()
 	launch := func(rounds uint32) Timing {
-		k.SetArgs(word, opencl.Uint(rounds))
-		t, _ := TimeLaunch(c, q, k, opencl.Items(1).Groups(1))
+		t, _ := TimeLaunch(c, q, spin.set(rounds), oneItem())
 		return t
 	}
 	launch(0) // Some drivers compile now.

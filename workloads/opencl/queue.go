@@ -127,7 +127,12 @@ func (q *Queue) Copy(to, from *Buffer, size int, options ...Option) {
 
 // Fill sets every whole 32-bit word of b.
 func (q *Queue) Fill(b *Buffer, word uint32, options ...Option) {
-	q.context.check("clEnqueueFillBuffer", q.enqueue(command{op: opFill, target: b.object.id, size: b.Size &^ 3, word: word}, options))
+	q.FillStart(b, b.Size, word, options...)
+}
+
+// FillStart is Fill for the first size bytes of b.
+func (q *Queue) FillStart(b *Buffer, size int, word uint32, options ...Option) {
+	q.context.check("clEnqueueFillBuffer", q.enqueue(command{op: opFill, target: b.object.id, size: min(size, b.Size) &^ 3, word: word}, options))
 }
 
 // Map blocks until a part of b is in host memory, and returns it, or nil.

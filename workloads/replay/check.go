@@ -42,13 +42,15 @@ type Result struct {
 	// over which the replay's median moved.
 	ProgramRange Range `json:"program_range,omitzero"`
 	Drift        Range `json:"drift,omitzero"`
-	// PauseNS is how long the device was idle before each launch. The other three
-	// are as in launch.Matched.
-	PauseNS    int64        `json:"pause_ns,omitempty"`
-	WarmNS     int64        `json:"warm_ns,omitempty"`
-	TouchedNS  int64        `json:"touched_ns,omitempty"`
-	UnpausedNS int64        `json:"unpaused_ns,omitempty"`
-	Timer      launch.Timer `json:"timer,omitzero"`
+	// PauseNS is how long the device was idle before each launch. The others are as in
+	// launch.Matched.
+	PauseNS      int64        `json:"pause_ns,omitempty"`
+	EvictedBytes int          `json:"evicted_bytes,omitempty"`
+	WarmNS       int64        `json:"warm_ns,omitempty"`
+	TouchedNS    int64        `json:"touched_ns,omitempty"`
+	UnpausedNS   int64        `json:"unpaused_ns,omitempty"`
+	QueuedNS     int64        `json:"queued_ns,omitempty"`
+	Timer        launch.Timer `json:"timer,omitzero"`
 }
 
 // Sentences say whether the output and the time match. Each is one line of plain text.
@@ -180,7 +182,8 @@ func NewResult(checked launch.Checked, times trial.Samples, device *opencl.Devic
 	m := checked.Matched
 	r := Result{
 		Device: device.Name, Output: checked.Expected, Variation: checked.Variation, NoOutput: checked.NoOutput, Timer: checked.Timer,
-		Drift: DriftOf(times), PauseNS: m.Pause.Nanoseconds(), WarmNS: m.WarmNS, TouchedNS: m.TouchedNS, UnpausedNS: m.UnpausedNS,
+		Drift: DriftOf(times), PauseNS: m.Pause.Nanoseconds(), EvictedBytes: m.Evicted,
+		QueuedNS: m.QueuedNS, WarmNS: m.WarmNS, TouchedNS: m.TouchedNS, UnpausedNS: m.UnpausedNS,
 	}
 	if median := times.Median(); !math.IsNaN(median) {
 		r.TimeNS = int64(median)

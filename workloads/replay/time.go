@@ -107,12 +107,16 @@ func (r Result) AboutConditions() string {
 	if r.PauseNS > 0 {
 		sentences = append(sentences, "The program pauses before this kernel, so the device is left idle for "+duration(r.PauseNS)+" before each launch.")
 	}
-	if r.UnpausedNS > 0 {
+	if r.QueuedNS > 0 {
+		sentences = append(sentences, "Behind other work, the kernel takes only "+duration(r.QueuedNS)+": on an idle GPU, its time can include a part of the launch.")
+	} else if r.UnpausedNS > 0 {
 		sentences = append(sentences, "Without pauses, the kernel takes "+duration(r.UnpausedNS)+".")
 	}
+	if r.EvictedBytes > 0 {
+		sentences = append(sentences, "Before each launch, "+units.Bytes(uint64(r.EvictedBytes))+" of other data is written to push the kernel's data out of the cache, since that is closer to the program.")
+	}
 	if r.WarmNS > 0 {
-		sentences = append(sentences, "The device's cache is emptied before each launch, since that is closer to the program.",
-			"With its data in the cache, the kernel takes "+duration(r.WarmNS)+".")
+		sentences = append(sentences, "With its data in the cache, the kernel takes "+duration(r.WarmNS)+".")
 	}
 	if r.TouchedNS > 0 {
 		sentences = append(sentences, "The program allocates the kernel's output for each launch, and the time includes the page faults in that new memory.",

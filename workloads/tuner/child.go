@@ -83,7 +83,7 @@ func serve(r request, orders <-chan order, send func(reply)) error {
 	}
 	checks, err := replay.Check(r.Tolerance, r.Probe, progress)
 	if r.Conditions != nil {
-		replay.SetConditions(*r.Conditions)
+		replay.SetConditions(*r.Conditions, checks.Timer)
 	} else if err == nil {
 		checks.Matched, err = replay.MatchProgram(checks.Timer, progress)
 	}

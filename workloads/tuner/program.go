@@ -25,8 +25,8 @@ type ProgramTime struct {
 	Problem     string         `json:"problem,omitempty"`
 }
 
-// PredictProgram sets WhatIf for each kernel that has a Best, and for all of them together.
-// v is the run from which they were saved, and saving the times at which that happened.
+// PredictProgram sets WhatIf for each kernel that has a Best and for all of them together,
+// and Finding. v is the run from which they were saved, and saving the times at which that happened.
 func (r *Report) PredictProgram(v profile.View, saving []extract.Interval) {
 	var all []*whatif.Change
 	for i := range r.Kernels {
@@ -45,6 +45,9 @@ func (r *Report) PredictProgram(v profile.View, saving []extract.Interval) {
 	if len(all) > 0 {
 		r.WhatIf = predictProgram(v.Simulator(), saving, all...)
 	}
+	if r.Finding = largestFinding(v, saving); r.Finding != nil && r.WhatIf != nil && r.WhatIf.Saving != nil && *r.WhatIf.Saving >= r.Finding.Saving {
+		r.Finding = nil
+	}
 }
 
 func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*whatif.Change) *ProgramTime {
@@ -59,14 +62,18 @@ func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*
 	}
 	before, caveats := original.Wall, append([]string{}, tuned.Caveats...)
 	if s.Kept < 1 { // the replay has only some of the intervals
-		before = s.Wall - s.Tracing
-		for _, interval := range saving {
-			before -= interval.To.Sub(interval.From)
-		}
+		before = s.Wall - s.Tracing - totalOf(saving)
 		caveats = append(caveats, "Only parts of this long run were replayed, and saving the launches disturbed it.")
 	}
 	saved := min(original.Wall-tuned.Wall, before)
 	return &ProgramTime{Before: &before, Wall: new(before - saved), Saving: &saved, ReplayError: &s.ReplayError, Caveats: caveats}
+}
+
+func totalOf(intervals []extract.Interval) (total time.Duration) {
+	for _, interval := range intervals {
+		total += interval.To.Sub(interval.From)
+	}
+	return total
 }
 
 // Says gives the prediction in sentences. with names the change, as in "this edit".

@@ -56,6 +56,8 @@ type Report struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// WhatIf is the program's time with all kernels tuned, or nil; see PredictProgram.
 	WhatIf *ProgramTime `json:"what_if"`
+	// Finding is nil unless a change outside the kernels would save more than the tuning.
+	Finding *Finding `json:"finding"`
 }
 
 // Kernel is the result for one kernel. A figure that is unknown is nil.
