@@ -15,12 +15,14 @@ import (
 // TimeTolerance is how far a replay's time may be from the program's, as a share.
 const TimeTolerance = 0.2
 
+// MaxPause is the longest that a replay leaves the device idle before a launch.
+const MaxPause = 100 * time.Millisecond
+
 const (
 	// A kernel that lasts this long loses little to an empty cache or an idle device.
 	longKernel = 20 * time.Millisecond
 	// After a shorter pause, the launch was most likely waiting in the queue.
 	minPause, minPauseOnGPU = 100 * time.Microsecond, 20 * time.Microsecond
-	maxPause                = 100 * time.Millisecond
 	minEvicted              = 1 << 20
 )
 
@@ -80,7 +82,7 @@ func shortestPause(d *opencl.Device) time.Duration {
 // pacing is how the program's launches followed the kernel before them.
 func (o *Origin) pacing(d *opencl.Device) Conditions {
 	if pause := time.Duration(o.PauseNS); pause >= shortestPause(d) {
-		return Conditions{Pause: min(pause, maxPause)}
+		return Conditions{Pause: min(pause, MaxPause)}
 	}
 	return Conditions{Queued: true}
 }
@@ -151,15 +153,20 @@ func (s *matching) match(pacing Conditions) (Matched, error) {
 	copy(times[:], samples)
 	chosen := times.closestTo(s.program)
 	conditions, with := all[chosen], times[chosen]
-	if slow, fast, ok := times.around(s.program, chosen); ok {
-		steps := between(all[slow], all[fast], shortestPause(device))
-		if samples, err = s.measure(minRounds, budget, steps...); err != nil {
-			return Matched{Conditions: conditions}, err
-		}
-		for i, step := range samples {
-			if closer(step, with, s.program) {
-				chosen, conditions, with = slow, steps[i], step
-			}
+	var steps []Conditions
+	base, fast, inside := times.around(s.program, chosen)
+	switch {
+	case inside:
+		steps = between(all[base], all[fast], shortestPause(device))
+	case r.pacer.spin != nil && !pacing.Queued && with.Median() < s.program && !near(with.Median(), s.program):
+		base, steps = paced, longerPauses(pacing)
+	}
+	if samples, err = s.measure(minRounds, budget, steps...); err != nil {
+		return Matched{Conditions: conditions}, err
+	}
+	for i, step := range samples {
+		if closer(step, with, s.program) {
+			chosen, conditions, with = base, steps[i], step
 		}
 	}
 	without := func(other variation) int64 {
@@ -210,8 +217,19 @@ func between(slow, fast Conditions, shortestPause time.Duration) (steps []Condit
 		c.Evicted /= 2
 		steps = append(steps, c)
 	}
-	for c := slow; c.Pause/4 >= max(shortestPause, fast.Pause); {
-		c.Pause /= 4
+	for c := slow; c.Pause/2 >= max(shortestPause, fast.Pause); {
+		c.Pause /= 2
+		steps = append(steps, c)
+	}
+	return steps
+}
+
+// longerPauses is for a GPU. A program's own work may make the next launch slower than
+// the replay's work does in the same time. No pause adds more than some tens of microseconds.
+func longerPauses(c Conditions) (steps []Conditions) {
+	const longest = 40 * time.Millisecond // More has no further effect.
+	for c.Pause > 0 && 2*c.Pause <= longest {
+		c.Pause *= 2
 		steps = append(steps, c)
 	}
 	return steps

@@ -38,7 +38,7 @@ func timesOf(medians [variations]float64) *variationTimes {
 }
 
 func TestStepsBetweenTwoVariationsAreTriedOnlyIfTheProgramLiesBetweenThem(t *testing.T) {
-	const pause, mib = 640 * time.Microsecond, 1 << 20
+	const pause, mib = 100 * time.Microsecond, 1 << 20
 	for name, c := range map[string]struct {
 		times [variations]float64
 		want  []Conditions
@@ -49,7 +49,7 @@ func TestStepsBetweenTwoVariationsAreTriedOnlyIfTheProgramLiesBetweenThem(t *tes
 		},
 		"a part of the pause": {
 			[variations]float64{paced: 150, cold: 155, unpaced: 40, unpaced | cold: 45},
-			[]Conditions{{Pause: pause / 4}, {Pause: pause / 16}},
+			[]Conditions{{Pause: pause / 2}, {Pause: pause / 4}},
 		},
 		"near enough":     {[variations]float64{paced: 73, cold: 105, unpaced: 72, unpaced | cold: 104}, nil},
 		"always too fast": {[variations]float64{paced: 50, cold: 70, unpaced: 30, unpaced | cold: 45}, nil},

@@ -42,15 +42,16 @@ type Result struct {
 	// over which the replay's median moved.
 	ProgramRange Range `json:"program_range,omitzero"`
 	Drift        Range `json:"drift,omitzero"`
-	// PauseNS is how long the device was idle before each launch. The others are as in
-	// launch.Matched.
-	PauseNS      int64        `json:"pause_ns,omitempty"`
-	EvictedBytes int          `json:"evicted_bytes,omitempty"`
-	WarmNS       int64        `json:"warm_ns,omitempty"`
-	TouchedNS    int64        `json:"touched_ns,omitempty"`
-	UnpausedNS   int64        `json:"unpaused_ns,omitempty"`
-	QueuedNS     int64        `json:"queued_ns,omitempty"`
-	Timer        launch.Timer `json:"timer,omitzero"`
+	// PauseNS is how long the device was idle before each launch, and ProgramPauseNS how
+	// long it ran no kernel in the program. The others are as in launch.Matched.
+	ProgramPauseNS int64        `json:"program_pause_ns,omitempty"`
+	PauseNS        int64        `json:"pause_ns,omitempty"`
+	EvictedBytes   int          `json:"evicted_bytes,omitempty"`
+	WarmNS         int64        `json:"warm_ns,omitempty"`
+	TouchedNS      int64        `json:"touched_ns,omitempty"`
+	UnpausedNS     int64        `json:"unpaused_ns,omitempty"`
+	QueuedNS       int64        `json:"queued_ns,omitempty"`
+	Timer          launch.Timer `json:"timer,omitzero"`
 }
 
 // Sentences say whether the output and the time match. Each is one line of plain text.
@@ -190,6 +191,7 @@ func NewResult(checked launch.Checked, times trial.Samples, device *opencl.Devic
 	}
 	if origin != nil {
 		r.ProgramNS, r.ProgramRange = origin.TimeNS, Range{origin.TimeLowNS, origin.TimeHighNS}
+		r.ProgramPauseNS = origin.PauseNS
 		r.OtherDevice = origin.Device != "" && !origin.RanOn(device)
 	}
 	r.Verdict = r.compareTimes()

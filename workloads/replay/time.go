@@ -104,8 +104,13 @@ func (r Result) AboutTime() string {
 // AboutConditions says what was done before each timed launch, if anything.
 func (r Result) AboutConditions() string {
 	var sentences []string
-	if r.PauseNS > 0 {
+	switch {
+	case r.PauseNS == 0:
+	case r.PauseNS == min(r.ProgramPauseNS, int64(launch.MaxPause)):
 		sentences = append(sentences, "The program pauses before this kernel, so the device is left idle for "+duration(r.PauseNS)+" before each launch.")
+	default:
+		sentences = append(sentences, "The program pauses for "+duration(r.ProgramPauseNS)+" before this kernel. The replay pauses for "+
+			duration(r.PauseNS)+", since its time is then closer to the program's.")
 	}
 	if r.QueuedNS > 0 {
 		sentences = append(sentences, "Behind other work, the kernel takes only "+duration(r.QueuedNS)+": on an idle GPU, its time can include a part of the launch.")
