@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"clscope/internal/parse"
+	"clscope/profiler/trace"
 )
 
 // KnobKind is the kind of value that a knob takes.
@@ -40,6 +41,8 @@ type Knob struct {
 	Live bool `json:"live"`
 
 	auto func(deviceSpeed) int
+	// fixed says what the fixed variant does. Only the knob variant has it.
+	fixed string
 }
 
 func choice(name, help string, choices ...string) Knob {
@@ -61,7 +64,27 @@ func autoSize(name, help string, low int64, auto func(deviceSpeed) int) Knob {
 }
 
 func variant(naive, fixed string) Knob {
-	return choice("variant", "naive: "+naive+"; fixed: "+fixed, "naive", "fixed")
+	k := choice("variant", "naive: "+naive+"; fixed: "+fixed, "naive", "fixed")
+	k.fixed = fixed
+	return k
+}
+
+// FixedVariant says what the fixed variant of a workload with these knobs does, or is "".
+func FixedVariant(knobs []Knob) string {
+	if i := slices.IndexFunc(knobs, func(k Knob) bool { return k.fixed != "" }); i >= 0 {
+		return knobs[i].fixed
+	}
+	return ""
+}
+
+// describeSetting is one part of the text of a trace.MarkKnob.
+func describeSetting(name, was, is string) string { return name + " " + was + " → " + is }
+
+const partSeparator = ", "
+
+// BecameFixed reports whether a mark is that of a change from the naive variant to the fixed one.
+func BecameFixed(m trace.Mark) bool {
+	return m.Kind == trace.MarkKnob && slices.Contains(strings.Split(m.Text, partSeparator), describeSetting("variant", "naive", "fixed"))
 }
 
 // Iterations is the knob that fixes the amount of work; unit says what one is.

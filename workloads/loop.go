@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"strconv"
@@ -221,10 +220,10 @@ func (l *loop) describeChange(before Settings, reason string) string {
 	}
 	for _, k := range l.Workload.Knobs {
 		if was, is := before[k.Name], l.status.Settings[k.Name]; was != is {
-			parts = append(parts, fmt.Sprintf("%s %s → %s", k.Name, was, is))
+			parts = append(parts, describeSetting(k.Name, was, is))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, partSeparator)
 }
 
 func (l *loop) verify() error {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"clscope/internal/testbed"
 	"clscope/profiler/profile"
@@ -30,7 +29,7 @@ func turns() int {
 	if onGPU() {
 		return 1
 	}
-	return 5
+	return 7
 }
 
 // clscope runs `clscope record` or `clscope run` as a user would, with the driver's
@@ -176,19 +175,13 @@ func kernelTime(view profile.View) (total float64) {
 	return total
 }
 
-// medianOutcome takes each time's median over the turns.
+// medianOutcome returns the turn with the median error. The two runs of one turn follow
+// each other, so a change in the machine's speed affects both.
 func medianOutcome(measure func() outcome) outcome {
 	var all []outcome
 	for range turns() {
 		all = append(all, measure())
 	}
-	median := func(of func(outcome) time.Duration) time.Duration {
-		slices.SortFunc(all, func(a, b outcome) int { return cmp.Compare(of(a), of(b)) })
-		return of(all[len(all)/2])
-	}
-	before, measured := median(func(o outcome) time.Duration { return o.before }), median(func(o outcome) time.Duration { return o.measured })
-	median(func(o outcome) time.Duration { return o.predicted })
-	o := all[len(all)/2]
-	o.before, o.measured = before, measured
-	return o
+	slices.SortFunc(all, func(a, b outcome) int { return cmp.Compare(a.error(), b.error()) })
+	return all[len(all)/2]
 }

@@ -41,7 +41,8 @@ type bufferChurn struct {
 	// uncertain is more of those commands' time, which slow page faults could explain.
 	uncertain time.Duration
 	unused    []unusedBuffer
-	firstUses int64
+	// firstUsesRan is the whole time of those commands on the device.
+	firstUsesRan time.Duration
 	// creators are charged with each creation and the release before it.
 	creators analysis.Charges
 }
@@ -153,7 +154,7 @@ func (r *bufferChurn) command(s *analysis.Step) {
 	sum, found := r.takeUsedBy(c)
 	if found {
 		r.sample.MarkCommand(s.ID, markUsesRecreated)
-		r.firstUses++
+		r.firstUsesRan += s.Running()
 	}
 	switch {
 	case !found || !c.Timed():
@@ -211,7 +212,7 @@ func (r *bufferChurn) judge(e *evaluation) {
 	case e.main == nil || e.main.Discrete() || faults == 0:
 		f.fixedBy(reuseBuffers(0), "")
 	case r.uncertain < possible+r.inFirstUse || r.uncertain < 2*r.inFirstUse: // otherwise most of the saving is unknown
-		f.fixedBy(reuseBuffers(r.inFirstUse/time.Duration(max(r.firstUses, 1))), "New buffers cause page faults inside commands, which a trace cannot measure.")
+		f.fixedBy(reuseBuffers(share(r.inFirstUse, r.firstUsesRan)), "New buffers cause page faults inside commands, which a trace cannot measure.")
 	}
 	if e.main != nil && !e.main.Discrete() && faults > possible {
 		f.Summary += " The first command that uses a new buffer likely loses time to page faults. A trace cannot measure those, so the saving may be far below its bound."
@@ -223,8 +224,8 @@ func (r *bufferChurn) judge(e *evaluation) {
 }
 
 // reuseBuffers removes the calls that release and create a buffer again, and takes the
-// time of page faults from each command that is the first to use it.
-func reuseBuffers(faults time.Duration) func(*whatif.Plan) {
+// share of page faults from the time of each command that is the first to use it.
+func reuseBuffers(faults float64) func(*whatif.Plan) {
 	return func(p *whatif.Plan) {
 		var releases []int
 		for i, s := range p.Steps() {
@@ -241,7 +242,7 @@ func reuseBuffers(faults time.Duration) func(*whatif.Plan) {
 				}
 			case s.Has(markUsesRecreated):
 				p.RemovePreparation(i, s.Upload)
-				p.SetRunning(i, p.Running(i)-faults)
+				p.SetRunning(i, scale(p.Running(i), 1-faults))
 			}
 		}
 	}

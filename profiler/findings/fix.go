@@ -84,14 +84,6 @@ func (e *evaluation) predict(simulator *whatif.Simulator) {
 	}
 }
 
-// caveatOnCPU is for a change to what the host does while kernels run.
-func caveatOnCPU(d *device) string {
-	if d.RunsOnCPU() {
-		return "On a CPU device, the kernels' own times also change with what the host does."
-	}
-	return ""
-}
-
 // sinceLastKernel yields the steps of a thread between its last launch and step i, the
 // latest first. It yields nothing if there was no launch.
 func sinceLastKernel(p *whatif.Plan, i int) iter.Seq2[int, *whatif.Step] {

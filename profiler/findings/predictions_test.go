@@ -6,6 +6,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ type outcome struct {
 	name                        string
 	before, predicted, measured time.Duration
 	caveats                     []string
+	// bound is set if the cure adds a kernel. The report then predicts no time, and only gives the most that can be saved.
+	bound bool
 }
 
 func (o outcome) error() float64 { return float64(o.predicted)/float64(o.measured) - 1 }
@@ -38,7 +41,7 @@ func predictCure(t *testing.T, view profile.View, w profile.WhatIf) outcome {
 		t.Fatalf("there is no prediction: %s", view.Simulator().Problem)
 	}
 	before := loopTime(view) - p.Tracing
-	return outcome{name: path.Base(t.Name()), before: before, predicted: before - p.Saving, caveats: p.Caveats}
+	return outcome{name: path.Base(t.Name()), before: before, predicted: before - p.Saving, caveats: p.Caveats, bound: change.AddsWork}
 }
 
 // loopTime leaves out start-up, whose noise would hide an error. It is the measured part
@@ -60,18 +63,19 @@ func loopTime(view profile.View) time.Duration {
 	return to.Sub(from)
 }
 
-// checkOutcomes prints them, and returns their median error.
+// checkOutcomes prints them, and returns the median error of those that are no bound.
 func checkOutcomes(t *testing.T, all []outcome) float64 {
 	t.Helper()
 	table := "| Program | Before | Predicted | Measured | Error | Caveat |\n|---|--:|--:|--:|--:|---|"
 	for _, o := range all {
-		table += fmt.Sprintf("\n| `%s` | %s | %s | %s | %+.0f %% | %s |", o.name, units.Duration(o.before), units.Duration(o.predicted),
+		table += fmt.Sprintf("\n| `%s` | %s | %s | %s | %+.0f %% | %s |", o.name, units.Duration(o.before), map[bool]string{true: "over "}[o.bound]+units.Duration(o.predicted),
 			units.Duration(o.measured), 100*o.error(), map[bool]string{true: "yes", false: "no"}[len(o.caveats) > 0])
 		if math.Abs(o.error()) > maxErrorWithoutCaveat && len(o.caveats) == 0 {
 			t.Errorf("%s: predicted %v and measured %v, and no caveat says why", o.name, o.predicted, o.measured)
 		}
 	}
-	all = slices.SortedFunc(slices.Values(all), func(a, b outcome) int { return cmp.Compare(math.Abs(a.error()), math.Abs(b.error())) })
+	all = slices.DeleteFunc(slices.Clone(all), func(o outcome) bool { return o.bound })
+	slices.SortFunc(all, func(a, b outcome) int { return cmp.Compare(math.Abs(a.error()), math.Abs(b.error())) })
 	median := (math.Abs(all[(len(all)-1)/2].error()) + math.Abs(all[len(all)/2].error())) / 2
 	t.Logf("\n%s\nThe median error is %.1f %%.", table, 100*median)
 	return median
@@ -154,5 +158,23 @@ func TestFixesPredictTheScriptedCure(t *testing.T) {
 				t.Errorf("the finding predicts %+v, with a bound of %v", f.Predicted, f.MaxSaving)
 			}
 		})
+	}
+}
+
+// An enqueue call on an idle CPU device wakes the driver's threads. A scripted one takes 3 µs.
+func TestLaunchesThatFollowEachOtherDoNotWakeACPUDevice(t *testing.T) {
+	const launches, bare = 1000, 2 * us
+	cpu := tracetest.GPU()
+	cpu.Type = trace.DeviceCPU
+	s := script(cpu)
+	for range launches {
+		s.launch(us / 2)
+		s.finish()
+	}
+	view := load(t, profile.Options{}, s.Last())
+	view.Trace.Devices[0].DriverCost = trace.DriverCost{Measured: true, Bare: bare}
+	o := predictCure(t, view, profile.WhatIf{Name: "sync-per-launch"})
+	if o.measured = launches * bare; math.Abs(o.error()) > 0.05 || !strings.Contains(strings.Join(o.caveats, " "), "On a CPU device") {
+		t.Errorf("got %+v", o)
 	}
 }

@@ -89,7 +89,7 @@ func (r *sleepPoll) judge(e *evaluation) {
 		mean(r.slept, r.sleeps), units.Plural(r.noticed.Count, "end"), mean(r.late, r.noticed.Count))
 	advice := "Wait with clWaitForEvents (event.wait() in PyOpenCL) instead of sleeping, or enqueue the next commands before you poll."
 	f := e.addSites(e.add("sleep-poll", summary, advice, r.noticed.Examples()...), roleQuery, &r.sites)
-	f.fixedBy(waitInsteadOfPolling, caveatOnCPU(e.main))
+	f.fixedBy(waitInsteadOfPolling, "")
 	e.setSaving(f.explains("host-bound", "sync-per-launch", "tiny-kernels"), saving, true)
 }
 

@@ -119,7 +119,7 @@ func (r *slowCall) judge(e *evaluation) {
 	}
 	found := e.addSites(e.add("slow-call", summary, adviceOnSlowCall(worst), f.slow.Examples()...), roleCall, sites...)
 	found.Title = worst.String() + " is slow"
-	found.fixedBy(removeCallsInLoop(func(f trace.Func) bool { return slices.Contains(slow, f) }), caveatOnCPU(d))
+	found.fixedBy(removeCallsInLoop(func(f trace.Func) bool { return slices.Contains(slow, f) }), "")
 	found.explains("tiny-kernels", "sync-per-launch")
 	// A few calls may be the last steps of setting up, and a loop makes more.
 	inLoop := f.slow.Count >= minRepeats
@@ -160,6 +160,7 @@ func removeCallsInLoop(matches func(trace.Func) bool) func(*whatif.Plan) {
 			for j := last + 1; last >= 0 && j < i; j++ {
 				if matches(p.Step(j).Func) {
 					p.Remove(j)
+					p.KeepDriverAwake(i)
 				}
 			}
 			last = i

@@ -110,7 +110,7 @@ func (r *syncPerLaunch) judge(e *evaluation, d *device) {
 			saving += r.threadWakeup
 		}
 		f := e.addSites(e.add("sync-per-launch", summary, advice, r.launches.Examples()...), roleWait, &r.waits)
-		f.fixedBy(removeWaitsBetweenLaunches, r.caveat(d))
+		f.fixedBy(removeWaitsBetweenLaunches, r.caveat())
 		if e.addSites(f, roleLaunch, &r.kernels).explains("tiny-kernels"); r.idle <= shortPause*time.Duration(n) {
 			f.explains("host-bound")
 		}
@@ -128,17 +128,18 @@ func (r *syncPerLaunch) judge(e *evaluation, d *device) {
 // waitsForResults reports whether most launches came with a transfer.
 func (r *syncPerLaunch) waitsForResults() bool { return 2*r.withTransfer > r.launches.Count }
 
-func (r *syncPerLaunch) caveat(d *device) string {
+func (r *syncPerLaunch) caveat() string {
 	if r.waitsForResults() {
 		return "This assumes that the host needs no result before the next launch."
 	}
-	return caveatOnCPU(d)
+	return ""
 }
 
 func removeWaitsBetweenLaunches(p *whatif.Plan) {
 	for i, s := range p.Steps() {
 		if s.Has(markWaitedSingly) {
 			removeWaitsSinceLastKernel(p, i)
+			p.KeepDriverAwake(i)
 		}
 	}
 }

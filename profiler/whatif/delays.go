@@ -8,6 +8,8 @@ package whatif
 import (
 	"slices"
 	"time"
+
+	"clscope/profiler/trace"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 // deviceDelays are the delays of an ordinary command of a device.
 type deviceDelays struct {
 	call, launch, gap, wake time.Duration
+	cost                    trace.DriverCost
 	// bareCall and bareGap are call and gap without tracing.
 	bareCall, bareGap time.Duration
 	// synchronous is set if commands run inside their enqueue calls.

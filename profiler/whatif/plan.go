@@ -108,6 +108,14 @@ func (p *Plan) RemovePreparation(i int, upload time.Duration) {
 	t.launch, t.gap = min(t.launch, d.launch), min(t.gap, d.bareGap)
 }
 
+// KeepDriverAwake is for a command that now follows the one before it at once. On an idle
+// CPU device, most of an enqueue call is the waking of the driver's threads.
+func (p *Plan) KeepDriverAwake(i int) {
+	if step := &p.steps[i]; step.Works() && !step.First && step.Shape.Device.RunsOnCPU() && !p.deviceOf(step).synchronous {
+		p.RemovePreparation(i, step.Upload)
+	}
+}
+
 // Pin makes a transfer use pinned memory, which the device accesses without the host.
 func (p *Plan) Pin(i int) {
 	p.RemovePreparation(i, 0)

@@ -75,6 +75,21 @@ type saving struct {
 	uneven bool
 }
 
+// baseline is the replay of a stretch without tracing and without edits.
+type baseline struct {
+	length time.Duration
+	// working is the part of it from the first command to the last, and excess how much
+	// longer the replay is than what was measured.
+	working, excess time.Duration
+}
+
+// saving compares an edited replay with the baseline. The part of the run that an edit
+// removes takes its share of the replay's error with it.
+func (b baseline) saving(edited time.Duration) time.Duration {
+	saved := b.length - edited
+	return saved - scale(b.excess, min(1, max(0, float64(saved)/float64(max(b.working, 1)))))
+}
+
 func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 	var key strings.Builder
 	for _, c := range changes {
@@ -88,7 +103,7 @@ func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 		if !s.play(st, s.untraced[i], changes) {
 			return sum, false
 		}
-		saved := st.weighted(s.baselines[i] - s.replay.length())
+		saved := st.weighted(s.baselines[i].saving(s.replay.length()))
 		if sum.total += saved; i > 0 {
 			largest = max(largest, saved)
 		}
@@ -103,6 +118,9 @@ func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 	const noticeable, littleLeft = 0.05, 0.25
 	if slices.ContainsFunc(s.stretches, func(st *stretch) bool { return st.severalThreads }) {
 		caveats = append(caveats, "Several threads use OpenCL, and how they wait for each other is inferred from their timing.")
+	}
+	if slices.ContainsFunc(s.stretches, (*stretch).runsOnCPU) {
+		caveats = append(caveats, "On a CPU device, a command's own time also changes with what runs before it and beside it.")
 	}
 	if s.Kept < 1 && uneven {
 		caveats = append(caveats, "Only parts of this long run are replayed, and the saving differs much between them.")

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"clscope/internal/units"
-	"clscope/profiler/trace"
 )
 
 const (
@@ -47,9 +46,9 @@ type Simulator struct {
 	Kept float64
 
 	stretches []*stretch
-	// untraced are their timings without tracing, and baselines their times with those.
+	// untraced are their timings without tracing, and baselines their replays with those.
 	untraced  [][]timing
-	baselines []time.Duration
+	baselines []baseline
 	// working is the time from the first command to the last, and tracingKnown is set
 	// if the driver's part of Tracing was measured.
 	working      time.Duration
@@ -77,10 +76,6 @@ func NewSimulator(sample *Sample, run Run) *Simulator {
 		s.Problem = "No command has device timestamps."
 		return s
 	}
-	var costs []trace.DriverCost
-	for _, d := range sample.trace.Devices {
-		costs = append(costs, d.DriverCost)
-	}
 	var traced, untraced, wrong time.Duration
 	var calls int64
 	path := pathTotals{}
@@ -90,15 +85,16 @@ func NewSimulator(sample *Sample, run Run) *Simulator {
 			return s
 		}
 		path.add(&s.replay)
+		excess := s.replay.length() - st.measured()
 		traced += st.weighted(s.replay.length())
-		wrong += st.weighted((s.replay.length() - st.measured()).Abs())
+		wrong += st.weighted(excess.Abs())
 		s.working += st.weighted(st.working())
 		calls += st.calls
 
 		p := Plan{st, slices.Clone(st.timings)}
-		s.tracingKnown = p.removeTracing(costs) && s.tracingKnown
+		s.tracingKnown = p.removeTracing() && s.tracingKnown
 		s.replay.run(&p)
-		s.untraced, s.baselines = append(s.untraced, p.timings), append(s.baselines, s.replay.length())
+		s.untraced, s.baselines = append(s.untraced, p.timings), append(s.baselines, baseline{s.replay.length(), st.working() + s.replay.length() - st.measured(), excess})
 		untraced += st.weighted(s.replay.length())
 	}
 	s.Replayed, s.ReplayError = true, float64(wrong)/float64(max(s.working, 1))
@@ -150,7 +146,9 @@ func (s *Sample) stretches() (all []*stretch) {
 		for n < len(rest) && rest[n].continues {
 			n++
 		}
-		all, rest = append(all, newStretch(rest[:n])), rest[n:]
+		st := newStretch(rest[:n])
+		st.setBareDelays(s.trace.Devices)
+		all, rest = append(all, st), rest[n:]
 	}
 	if s.stride > 1 && len(all) > 1 {
 		// The first stretch has the start-up, and stands only for itself.
@@ -187,6 +185,10 @@ func (s *stretch) measured() time.Duration {
 // working is the time from the first command's start to the last one's end.
 func (s *stretch) working() time.Duration {
 	return s.steps[s.byStop[len(s.byStop)-1]].Stop.Sub(s.steps[s.byStop[0]].Start)
+}
+
+func (s *stretch) runsOnCPU() bool {
+	return slices.ContainsFunc(s.byStop, func(i int32) bool { return s.steps[i].Shape.Device.RunsOnCPU() })
 }
 
 // play replays a stretch with the edits of the changes, and reports whether that was possible.

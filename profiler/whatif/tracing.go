@@ -6,25 +6,30 @@ import (
 	"clscope/profiler/trace"
 )
 
-// removeTracing takes out what the recorder measured of its own time, and what the
-// driver's profiling is known to cost. It reports whether the latter is known.
-func (p *Plan) removeTracing(costs []trace.DriverCost) (known bool) {
-	known = true
-	for i := range p.devices {
-		d := &p.devices[i]
-		d.bareCall, d.bareGap = d.call, min(d.gap, plainLaunch)
-		shorten(costs[i].OnDevice, &d.bareGap)
-		if shorten(costs[i].PerCommand, &d.bareCall); costs[i].Bare > 0 && !d.synchronous {
-			d.bareCall = min(d.bareCall, costs[i].Bare)
+// setBareDelays completes a new stretch with what profiling costs on its devices, and
+// with their delays without it.
+func (s *stretch) setBareDelays(devices []*trace.Device) {
+	for i := range s.devices {
+		d := &s.devices[i]
+		d.cost, d.bareCall, d.bareGap = devices[i].DriverCost, d.call, min(d.gap, plainLaunch)
+		shorten(d.cost.OnDevice, &d.bareGap)
+		if shorten(d.cost.PerCommand, &d.bareCall); d.cost.Bare > 0 && !d.synchronous {
+			d.bareCall = min(d.bareCall, d.cost.Bare)
 		}
 	}
+}
+
+// removeTracing takes out what the recorder measured of its own time, and what the
+// driver's profiling is known to cost. It reports whether the latter is known.
+func (p *Plan) removeTracing() (known bool) {
+	known = true
 	perCall, waited := float64(p.inRecorder)/float64(max(p.calls, 1)), true
 	for i, step := range p.Steps() {
 		t := &p.timings[i]
 		t.lead, t.tracing = t.lead-t.tracing, 0
 		shorten(time.Duration(perCall*float64(step.calls)), &t.lead, &t.own)
 		if step.Works() && (!step.Queue.OwnProfiling || step.Flags&trace.HasEvent == 0) {
-			cost := costs[step.Shape.Device.Index]
+			cost := p.deviceOf(step).cost
 			known = known && cost.Measured
 			p.removeProfiling(i, cost, waited)
 		}

@@ -173,6 +173,6 @@ func TestTheFixedVariantIsComparedWithThePrediction(t *testing.T) {
 	term.press(" ")
 	term.await(`\[x\]`, "PREDICTED")
 	term.press("v")
-	term.await(`naive +\d`, `PREDICTED +\d`, `fixed +\d`, "The prediction was for sync-per-launch")
+	term.await(`naive +\d`, `PREDICTED +\d`, `fixed +\d`, "The prediction was for sync-per-launch", "In the fixed")
 	term.quits(0)
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"clscope/profiler/analysis"
 	"clscope/profiler/trace"
 	"clscope/profiler/whatif"
 	"clscope/ui/report"
+	"clscope/workloads"
 )
 
 // speeds are the positions of a kernel's or a transfer's speed-up.
@@ -108,8 +108,7 @@ func (w *whatIf) update(s *snapshot) {
 func (w *whatIf) settingChanged(t *trace.Trace, before, after *figures) {
 	changes := w.changesOf(before)
 	w.clear()
-	i := slices.IndexFunc(t.Marks, func(m trace.Mark) bool { return m.Kind == trace.MarkKnob && m.At == after.settingChangedAt })
-	if i < 0 || !strings.Contains(t.Marks[i].Text, "variant naive → fixed") {
+	if !slices.ContainsFunc(t.Marks, func(m trace.Mark) bool { return m.At == after.settingChangedAt && workloads.BecameFixed(m) }) {
 		return
 	}
 	if len(changes) == 0 {

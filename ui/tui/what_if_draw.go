@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -144,12 +143,7 @@ func fixedVariant(s *snapshot) string {
 	if s.run == nil {
 		return ""
 	}
-	i := slices.IndexFunc(s.run.settings, func(k workloads.Knob) bool { return k.Name == "variant" })
-	if i < 0 {
-		return ""
-	}
-	_, does, _ := strings.Cut(s.run.settings[i].Help, "; fixed: ")
-	return does
+	return workloads.FixedVariant(s.run.settings)
 }
 
 // box is what a finding's row ends with.
