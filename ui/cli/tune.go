@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -91,7 +92,9 @@ func aboutKernelsToTune(r *extract.Result, temporary bool) (text string) {
 	var sentences []string
 	for _, s := range r.Saved {
 		for _, note := range s.Notes {
-			sentences = append(sentences, s.Launch.Kernel+": "+note)
+			if sentence := s.Launch.Kernel + ": " + note; !slices.Contains(sentences, sentence) { // Builds may share a name.
+				sentences = append(sentences, sentence)
+			}
 		}
 	}
 	for _, s := range r.Skipped {
@@ -124,7 +127,7 @@ func (f *tuneFlags) tune(ctx context.Context, cmd *cobra.Command, program *extra
 	if err == nil && program != nil {
 		// A capture that cannot be read costs only the prediction.
 		if p, err := profile.LoadFiles(ctx, []string{f.program.Capture}, profile.ReportOptions()); err == nil {
-			p.Read(func(v profile.View) { result.PredictProgram(v, program.Saving) })
+			p.Read(func(v profile.View) { result.PredictProgram(v, program) })
 		}
 	}
 	switch {

@@ -33,10 +33,14 @@ func flatField(t *testing.T, replace ...string) string {
 
 func tuneSource(t *testing.T, source string, flags ...string) tuner.Kernel {
 	t.Helper()
-	return reportOfTuning(t, source, flags...).Kernels[0]
+	report := reportOfTuning(t, source, flags...)
+	if len(report.Kernels) != 1 {
+		t.Fatalf("got %+v", report)
+	}
+	return report.Kernels[0]
 }
 
-// reportOfTuning compiles a program and tunes its one kernel. Nothing may stay behind.
+// reportOfTuning compiles a program and tunes its kernels. Nothing may stay behind.
 func reportOfTuning(t *testing.T, source string, flags ...string) tuner.Report {
 	t.Helper()
 	path, temporary := filepath.Join(t.TempDir(), "program.c"), t.TempDir()
@@ -48,7 +52,7 @@ func reportOfTuning(t *testing.T, source string, flags ...string) tuner.Report {
 	cmd.Env, cmd.Stderr = append(append(os.Environ(), testbed.Driver(t, testbed.PoCL)...), "TMPDIR="+temporary), &stderr
 	out, err := cmd.Output()
 	var report tuner.Report
-	if err != nil || json.Unmarshal(out, &report) != nil || len(report.Kernels) != 1 || !strings.Contains(stderr.String(), "frames, mean") {
+	if err != nil || json.Unmarshal(out, &report) != nil || len(report.Kernels) == 0 || !strings.Contains(stderr.String(), "frames, mean") {
 		t.Fatalf("%v\n%s%s", err, out, &stderr)
 	}
 	if left, _ := filepath.Glob(filepath.Join(temporary, "clscope*")); left != nil {

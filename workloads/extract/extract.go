@@ -77,6 +77,8 @@ type Saved struct {
 	Launch saved.Launch
 	// Share is its part of the kernel time. That in the origin counts transfers too.
 	Share float64
+	// Shapes are all launch sizes of this build of the kernel, in the capture of the run.
+	Shapes []trace.ShapeID
 	// Bytes is the size of its files.
 	Bytes int64
 	// Notes are sentences about how typical the launch is.

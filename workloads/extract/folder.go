@@ -46,7 +46,7 @@ func (r *run) save(ctx context.Context, work *scratch, o *Options, k *kernel) (S
 	}
 	folder, err = moveToNewName(folder, filepath.Join(o.Dir, folderName(c.Kernel)))
 	notes := append(c.notes(k, l.Origin.Launches, o.Launch > 0), r.aboutOtherBuilds(k)...)
-	return Saved{Folder: folder, Launch: l, Share: r.share(k.total), Bytes: bytes, Notes: notes}, err
+	return Saved{Folder: folder, Launch: l, Share: r.share(k.total), Shapes: k.shapes, Bytes: bytes, Notes: notes}, err
 }
 
 func (r *run) aboutOtherBuilds(k *kernel) []string {

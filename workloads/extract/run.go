@@ -59,8 +59,9 @@ type processKernel struct {
 // kernel is one kernel of one build. Libraries give many builds the same kernel name.
 type kernel struct {
 	kernelKey
-	total time.Duration
-	saves []*save
+	total  time.Duration
+	shapes []trace.ShapeID
+	saves  []*save
 }
 
 // size has the launches of a kernel with one global and local size, on one device.
@@ -200,7 +201,7 @@ func (r *run) takeCommand(step trace.Step) {
 	k, z := r.kernelOf(shape), r.sizes[c.Shape]
 	if z == nil {
 		z = &size{seenIn: map[*trace.Process]bool{}}
-		r.sizes[c.Shape] = z
+		r.sizes[c.Shape], k.shapes = z, append(k.shapes, c.Shape)
 	}
 	r.inKernels += took
 	k.total += took

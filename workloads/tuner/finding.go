@@ -19,8 +19,10 @@ type Finding struct {
 	Advice string  `json:"advice"`
 	Places []Place `json:"places"`
 	// Saving is predicted, without the cost of tracing and of saving launches.
-	Saving  time.Duration `json:"saving_ns"`
-	Caveats []string      `json:"caveats"`
+	Saving time.Duration `json:"saving_ns"`
+	// Bound is set if the change adds a kernel, whose time is not known. It then saves less.
+	Bound   bool     `json:"saving_is_bound"`
+	Caveats []string `json:"caveats"`
 }
 
 // largestFinding returns the fix that saves most, or nil if none saves a good part of the
@@ -40,7 +42,7 @@ func largestFinding(v profile.View, saving []extract.Interval) (largest *Finding
 			p.Caveats = append(p.Caveats, "PyOpenCL and OpenCV ran without their caches of binaries, so their builds took longer than usual.")
 		}
 		if largest == nil || *p.Saving > largest.Saving {
-			largest = &Finding{f.ID, f.Title, f.Advice, placesOf(f.Sites), *p.Saving, p.Caveats}
+			largest = &Finding{f.ID, f.Title, f.Advice, placesOf(f.Sites), *p.Saving, f.Fix.AddsWork, p.Caveats}
 		}
 	}
 	return largest
@@ -62,5 +64,8 @@ func placesOf(sites []analysis.FindingSite) []Place {
 // Says gives the prediction in sentences.
 func (f *Finding) Says() string {
 	text := "That is predicted to save " + units.Duration(f.Saving) + ", which is more than tuning the kernels gains."
+	if f.Bound {
+		text = "That saves up to " + units.Duration(f.Saving) + "."
+	}
 	return strings.Join(slices.Concat([]string{text}, f.Caveats, []string{"`clscope record` gives the details."}), " ")
 }

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,20 +27,17 @@ type ProgramTime struct {
 }
 
 // PredictProgram sets WhatIf for each kernel that has a Best and for all of them together,
-// and Finding. v is the run from which they were saved, and saving the times at which that happened.
-func (r *Report) PredictProgram(v profile.View, saving []extract.Interval) {
+// and Finding. v is the capture of the run from which they were saved.
+func (r *Report) PredictProgram(v profile.View, program *extract.Result) {
 	var all []*whatif.Change
+	saving := program.Saving
 	for i := range r.Kernels {
 		k := &r.Kernels[i]
-		if k.Best == nil || k.Replay != nil && k.Replay.OtherDevice {
+		from := slices.IndexFunc(program.Saved, func(s extract.Saved) bool { return filepath.Clean(s.Folder) == k.folder })
+		if k.Best == nil || from < 0 || k.Replay != nil && k.Replay.OtherDevice {
 			continue
 		}
-		matches := func(s *trace.Shape) bool { return s.Kind == trace.KindKernel && s.Name == k.Name }
-		change := whatif.Faster(k.Name, matches, k.Best.Speedup)
-		if first := slices.IndexFunc(v.Trace.Shapes, func(s trace.Shape) bool { return matches(&s) }); first >= 0 &&
-			slices.ContainsFunc(v.Trace.Shapes[first+1:], func(s trace.Shape) bool { return matches(&s) }) {
-			change.Caveat = "This assumes the same speed-up for the other sizes or builds of " + k.Name + "."
-		}
+		change := faster(v.Trace, k, program.Saved[from].Shapes)
 		k.WhatIf, all = predictProgram(v.Simulator(), saving, change), append(all, change)
 	}
 	if len(all) > 0 {
@@ -48,6 +46,19 @@ func (r *Report) PredictProgram(v profile.View, saving []extract.Interval) {
 	if r.Finding = largestFinding(v, saving); r.Finding != nil && r.WhatIf != nil && r.WhatIf.Saving != nil && *r.WhatIf.Saving >= r.Finding.Saving {
 		r.Finding = nil
 	}
+}
+
+// faster is for one build of a kernel. Libraries give many different builds the same name.
+func faster(t *trace.Trace, k *Kernel, shapes []trace.ShapeID) *whatif.Change {
+	builds := map[*trace.Kernel]bool{}
+	for _, id := range shapes {
+		builds[t.Shapes[id].Kernel] = true
+	}
+	change := whatif.Faster(k.folder, func(s *trace.Shape) bool { return s.Name == k.Name && builds[s.Kernel] }, k.Best.Speedup)
+	if len(shapes) > 1 {
+		change.Caveat = "This assumes the same speed-up for the other launch sizes of " + k.Name + "."
+	}
+	return change
 }
 
 func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*whatif.Change) *ProgramTime {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -86,6 +87,9 @@ type Kernel struct {
 	Users []workloads.User `json:"users"`
 	// Problem is why the search did not come to its end.
 	Problem string `json:"problem,omitempty"`
+
+	// folder holds its file.
+	folder string
 }
 
 type tuner struct {
@@ -132,7 +136,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 			weights += later.weight()
 		}
 		k, err := t.tune(ctx, j, time.Now().Add(time.Duration(float64(time.Until(t.deadline))*j.weight()/weights)), Progress{Index: i, Count: len(jobs)})
-		if ctx.Err() != nil {
+		if k.folder = filepath.Dir(j.spec.Path); ctx.Err() != nil {
 			k.Problem = "the search was interrupted"
 			report.Kernels, report.Interrupted = append(report.Kernels, k), true
 			return report, nil
