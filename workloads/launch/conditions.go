@@ -131,13 +131,39 @@ func (s *matching) measure(minRounds int, budget time.Duration, all ...Condition
 	})
 }
 
+const matchingRounds = 7
+
+// walk measures steps that are in order of their effect, until one is near the program's
+// time or past it, and returns the closest. They are not measured in turns, because a long
+// pause or a large write would also slow the launch of the next step.
+func (s *matching) walk(steps []Conditions) (closest Conditions, times trial.Samples, err error) {
+	var first float64
+	for i, step := range steps {
+		samples, err := s.measure(matchingRounds, time.Second/20, step)
+		if err != nil {
+			return closest, times, err
+		}
+		miss := samples[0].Median() - s.program
+		if i == 0 {
+			first = miss
+		}
+		if i == 0 || closer(samples[0], times, s.program) {
+			closest, times = step, samples[0]
+		}
+		if math.Abs(miss) <= TimeTolerance/4*s.program || miss*first < 0 {
+			break
+		}
+	}
+	return closest, times, nil
+}
+
 func (s *matching) match(pacing Conditions) (Matched, error) {
-	const minRounds, budget = 7, time.Second / 4
 	r, device := s.replay, s.replay.executor.context.Device
 	samples, err := s.measure(3, time.Second/10, pacing)
 	if err != nil || near(samples[0].Median(), s.program) {
 		return Matched{Conditions: pacing}, err
 	}
+	tooFast := samples[0].Median() < s.program
 	all := make([]Conditions, untouched) // The variations below this one do not have its bit.
 	if slices.ContainsFunc(r.writable, r.canBeUntouched) {
 		all = make([]Conditions, variations)
@@ -146,28 +172,21 @@ func (s *matching) match(pacing Conditions) (Matched, error) {
 		all[v] = variation(v).of(pacing, BeyondCache(device))
 	}
 	r.keepEvictor(true)
-	if samples, err = s.measure(minRounds, budget, all...); err != nil {
+	if samples, err = s.measure(matchingRounds, time.Second/4, all...); err != nil {
 		return Matched{Conditions: pacing}, err
 	}
 	var times variationTimes
 	copy(times[:], samples)
 	chosen := times.closestTo(s.program)
 	conditions, with := all[chosen], times[chosen]
-	var steps []Conditions
-	base, fast, inside := times.around(s.program, chosen)
-	switch {
-	case inside:
-		steps = between(all[base], all[fast], shortestPause(device))
-	case r.pacer.spin != nil && !pacing.Queued && with.Median() < s.program && !near(with.Median(), s.program):
-		base, steps = paced, longerPauses(pacing)
+	if slow, fast, ok := times.around(s.program, chosen); ok {
+		chosen = slow
+		conditions, with, err = s.walk(between(all[slow], all[fast], shortestPause(device)))
+	} else if r.pacer.spin != nil && pacing.Pause > 0 && tooFast && (chosen == paced || !near(with.Median(), s.program)) {
+		conditions, with, err = s.walk(longerPauses(all[chosen&^unpaced]))
 	}
-	if samples, err = s.measure(minRounds, budget, steps...); err != nil {
-		return Matched{Conditions: conditions}, err
-	}
-	for i, step := range samples {
-		if closer(step, with, s.program) {
-			chosen, conditions, with = base, steps[i], step
-		}
+	if err != nil {
+		return Matched{Conditions: pacing}, err
 	}
 	without := func(other variation) int64 {
 		if clearlySlower(with, times[other]) {
@@ -211,8 +230,9 @@ func (v variation) of(pacing Conditions, beyondCache int) (c Conditions) {
 	return c
 }
 
-// between returns conditions that lie between two which differ in the cache or in the pause.
-func between(slow, fast Conditions, shortestPause time.Duration) (steps []Conditions) {
+// between returns steps from slow to fast, which differ in the cache or in the pause.
+func between(slow, fast Conditions, shortestPause time.Duration) []Conditions {
+	steps := []Conditions{slow}
 	for c := slow; c.Evicted/2 >= max(minEvicted, fast.Evicted); {
 		c.Evicted /= 2
 		steps = append(steps, c)
@@ -221,13 +241,15 @@ func between(slow, fast Conditions, shortestPause time.Duration) (steps []Condit
 		c.Pause /= 2
 		steps = append(steps, c)
 	}
-	return steps
+	return append(steps, fast)
 }
 
-// longerPauses is for a GPU. A program's own work may make the next launch slower than
-// the replay's work does in the same time. No pause adds more than some tens of microseconds.
-func longerPauses(c Conditions) (steps []Conditions) {
+// longerPauses returns steps from c on, for a GPU. A program's own work may slow the next
+// launch more than the replay's work does in the same time. No pause adds more than some
+// tens of microseconds.
+func longerPauses(c Conditions) []Conditions {
 	const longest = 40 * time.Millisecond // More has no further effect.
+	steps := []Conditions{c}
 	for c.Pause > 0 && 2*c.Pause <= longest {
 		c.Pause *= 2
 		steps = append(steps, c)

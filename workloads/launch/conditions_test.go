@@ -45,11 +45,11 @@ func TestStepsBetweenTwoVariationsAreTriedOnlyIfTheProgramLiesBetweenThem(t *tes
 	}{
 		"a part of the cache": {
 			[variations]float64{paced: 73, cold: 124, unpaced: 72, unpaced | cold: 123},
-			[]Conditions{{Pause: pause, Evicted: 2 * mib}, {Pause: pause, Evicted: mib}},
+			[]Conditions{{Pause: pause, Evicted: 4 * mib}, {Pause: pause, Evicted: 2 * mib}, {Pause: pause, Evicted: mib}, {Pause: pause}},
 		},
 		"a part of the pause": {
 			[variations]float64{paced: 150, cold: 155, unpaced: 40, unpaced | cold: 45},
-			[]Conditions{{Pause: pause / 2}, {Pause: pause / 4}},
+			[]Conditions{{Pause: pause}, {Pause: pause / 2}, {Pause: pause / 4}, {}},
 		},
 		"near enough":     {[variations]float64{paced: 73, cold: 105, unpaced: 72, unpaced | cold: 104}, nil},
 		"always too fast": {[variations]float64{paced: 50, cold: 70, unpaced: 30, unpaced | cold: 45}, nil},

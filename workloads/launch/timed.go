@@ -8,11 +8,16 @@ import (
 )
 
 // Time restores the inputs and launches the variant, without the pacing of the
-// conditions. After SetConditions, a GPU gets the launch behind other work, where its time
-// varies least. To be quick it restores only the bytes that Capture has seen change, so
-// capture each variant first.
+// conditions. After SetConditions, a GPU gets the launch behind other work and after a
+// launch of the same variant, where its time varies least. To be quick it restores only
+// the bytes that Capture has seen change, so capture each variant first.
 func (r *Replay) Time(v Variant) (Timing, error) {
-	return r.timeUnder(v, Conditions{Evicted: r.conditions.Evicted, Untouched: r.conditions.Untouched, Queued: r.pacer.spin != nil})
+	c := Conditions{Evicted: r.conditions.Evicted, Untouched: r.conditions.Untouched}
+	if r.pacer.spin == nil {
+		return r.timeUnder(v, c)
+	}
+	c.Queued = true
+	return r.timeSettled(v, c)
 }
 
 func (r *Replay) timeUnder(v Variant, c Conditions) (Timing, error) {

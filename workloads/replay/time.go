@@ -93,7 +93,9 @@ func (r Result) AboutTime() string {
 			replay, program, r.Drift)
 	default:
 		cause := "A kernel takes longer on memory that was just allocated or uploaded, and beside other work. Or the device is faster now."
-		if r.TimeNS > r.ProgramNS {
+		if r.QueuedNS > 0 {
+			cause = "The difference may lie in the launch, and not in the kernel."
+		} else if r.TimeNS > r.ProgramNS {
 			cause = "In the program, the kernel before may have left the data in a cache. Or the device is busier or slower now."
 		}
 		text = fmt.Sprintf("The replay takes %s, which does not match the %s in the program. %s", replay, program, cause)
