@@ -62,23 +62,34 @@ func (b *bench) recording() error {
 	return nil
 }
 
-// timeReport returns the best time of a few reports on a load, and their memory.
-func (b *bench) timeReport(clscope, mode string, count int) (string, error) {
-	c, err := b.capture(clscope, mode, count)
-	var times []float64
-	var peak float64
-	for i := 0; i < min(b.runs, 2) && err == nil; i++ {
-		began := time.Now()
-		peak, err = runForPeak(b.command(clscope, "report", c.path))
-		times = append(times, time.Since(began).Seconds())
+// timeReports gives each clscope's median time for a report on a load, and its memory.
+// They take turns, so that a change in the machine's speed affects them alike.
+func (b *bench) timeReports(mode string, count int, clscopes ...string) (results []string, err error) {
+	times, peaks := make([][]float64, len(clscopes)), make([]float64, len(clscopes))
+	for range b.runs {
+		for i, clscope := range clscopes {
+			c, err := b.capture(clscope, mode, count)
+			if err != nil {
+				return nil, err
+			}
+			began := time.Now()
+			if peaks[i], err = runForPeak(b.command(clscope, "report", c.path)); err != nil {
+				return nil, err
+			}
+			times[i] = append(times[i], time.Since(began).Seconds())
+		}
 	}
-	if err != nil {
-		return "", err
+	for i := range clscopes {
+		results = append(results, fmt.Sprintf("%.2f s (%.2f to %.2f) and %.0f MB", median(times[i]), slices.Min(times[i]), slices.Max(times[i]), peaks[i]))
 	}
-	return fmt.Sprintf("%.2f s and %.0f MB", slices.Min(times), peak), nil
+	return results, nil
 }
 
 func (b *bench) report() error {
+	clscopes := []string{b.clscope}
+	if b.baseline != "" {
+		clscopes = append(clscopes, b.baseline)
+	}
 	for _, load := range []struct {
 		measure, mode string
 		count         int
@@ -88,16 +99,11 @@ func (b *bench) report() error {
 		{"1 million commands on three queues with wait lists", "chained", million},
 		{"1 million commands with a new buffer for each kernel", "churn", million},
 	} {
-		result, err := b.timeReport(b.clscope, load.mode, load.count)
-		if err == nil && b.baseline != "" {
-			var old string
-			old, err = b.timeReport(b.baseline, load.mode, load.count)
-			result += "; baseline " + old
-		}
+		results, err := b.timeReports(load.mode, load.count, clscopes...)
 		if err != nil {
 			return err
 		}
-		row("`report` on "+load.measure, "%s", result)
+		row("`report` on "+load.measure, "%s", strings.Join(results, "; baseline "))
 	}
 	return nil
 }
