@@ -120,7 +120,7 @@ func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 		caveats = append(caveats, "Several threads use OpenCL, and how they wait for each other is inferred from their timing.")
 	}
 	if slices.ContainsFunc(s.stretches, (*stretch).runsOnCPU) {
-		caveats = append(caveats, "On a CPU device, a command's own time also changes with what runs before it and beside it.")
+		caveats = append(caveats, "On a CPU device, the commands' own times may change too.")
 	}
 	if s.Kept < 1 && uneven {
 		caveats = append(caveats, "Only parts of this long run are replayed, and the saving differs much between them.")
