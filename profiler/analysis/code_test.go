@@ -102,9 +102,8 @@ func TestAPauseCountsOnlyWhileTheDeviceIsIdle(t *testing.T) {
 	if host := a.Summary().Devices[0].Time[analysis.Host]; host != pairs[0].Idle+pairs[1].Idle {
 		t.Errorf("the pauses do not add up to the host's %v", host)
 	}
-	longest := a.LongestPauses()
-	if len(longest) != 8 || longest[0].Idle != d(8*ms) || longest[0].To-longest[0].From != 8*ms+us || longest[7].Idle >= longest[0].Idle {
-		t.Errorf("the longest are %+v", longest)
+	if longest := pairs[0].Longest; longest.Idle != d(8*ms) || longest.To-longest.From != 8*ms+us {
+		t.Errorf("the longest is %+v", longest)
 	}
 }
 

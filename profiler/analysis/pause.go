@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// maxLongestPauses is how many single pauses are kept.
-	maxLongestPauses = 32
 	// maxPausePairs limits the pairs of stacks that are told apart. The pauses of
 	// later pairs still count for the earlier stack.
 	maxPausePairs = 1 << 16
@@ -75,9 +73,8 @@ type pauseTotals struct {
 	pairs    []*stackPair
 	byStacks map[[2]trace.StackID]*stackPair
 	// latest has the last pair that began at each stack, by StackID.
-	latest  []*stackPair
-	longest []Pause // the longest first
-	ended   Pause   // for Step.Pause
+	latest []*stackPair
+	ended  Pause // for Step.Pause
 }
 
 type stackPair struct {
@@ -136,10 +133,6 @@ func (c *code) endPause(s *Step, startup bool) {
 			pair.longest = *p
 		}
 	}
-	if n := len(totals.longest); n < maxLongestPauses || p.Idle > totals.longest[n-1].Idle {
-		i, _ := slices.BinarySearchFunc(totals.longest, p.Idle-1, func(o Pause, idle time.Duration) int { return cmp.Compare(idle, o.Idle) })
-		totals.longest = slices.Insert(totals.longest[:min(n, maxLongestPauses-1)], i, *p)
-	}
 }
 
 func (p *pauseTotals) pairOf(pause *Pause) *stackPair {
@@ -176,9 +169,6 @@ func (a *Analysis) Between(before, after trace.StackID) [2]*trace.Place {
 	}
 	return [2]*trace.Place{from.Place, to.Place}
 }
-
-// LongestPauses returns the longest single pauses, the longest first.
-func (a *Analysis) LongestPauses() []Pause { return slices.Clone(a.code.pauses.longest) }
 
 // PausePairs returns the pauses by the pair of lines around them, the costliest first.
 func (a *Analysis) PausePairs() []PausePair {

@@ -40,7 +40,7 @@ func (f *tuneFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.vary, "vary", nil, "`NAME=A,B,C`: also try these values of a macro")
 	flags.StringVar(&f.tolerance, "tolerance", fmt.Sprint(launch.DefaultTolerance), "the relative `ERROR` allowed in each floating-point value")
 	flags.StringVar(&f.budget, "budget", tuner.DefaultBudget.String(), "the `TIME` for all experiments")
-	flags.StringVar(&f.options.Device, "device", "", deviceHelp)
+	flags.StringVar(&f.options.Device, "device", "", strings.Replace(deviceHelp, "default: ", "default: the one that the launch was saved on, else ", 1))
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	flags.BoolVar(&f.noTUI, "no-tui", false, "show only a progress bar, also on a terminal")
 	flags.StringVarP(&f.program.Dir, "output", "o", "", "keep a program's saved launches in `DIR`, as extract does")

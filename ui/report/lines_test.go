@@ -57,8 +57,10 @@ func withLines(t *testing.T) *run {
 		for _, c := range a.StackCosts() {
 			launches.AddMany(c.Stack, c.Commands, c.Device)
 		}
-		for _, p := range a.LongestPauses() {
-			pauses.AddPause(&p)
+		for _, p := range a.PausePairs() {
+			for range p.Count {
+				pauses.AddPause(&p.Longest)
+			}
 		}
 		return []analysis.Finding{
 			{ID: "host-bound", Severity: analysis.Warn, Summary: "The device is idle.", Sites: a.SitesOf("pause", &pauses)[:1]},

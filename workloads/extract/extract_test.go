@@ -78,7 +78,7 @@ func checkReplay(t *testing.T, s Saved) {
 	t.Helper()
 	if r, err := replay.Check(t.Context(), s.Folder, "", 0); err != nil || r.Output.Match != launch.Same || r.NoOutput {
 		text, _ := os.ReadFile(filepath.Join(s.Folder, saved.FileName))
-		t.Errorf("%v %v\n%s", err, r.Sentences(), text)
+		t.Errorf("%v %v\n%s", err, r.AboutOutput(), text)
 	}
 }
 

@@ -50,7 +50,7 @@ func TestSpecializationConstantsAreNamed(t *testing.T) {
 				t.Errorf("not saved: %q", lacks)
 			}
 			if r, err := replay.Check(t.Context(), s.Folder, "", 0); err != nil || r.Output.Match != launch.Differs {
-				t.Errorf("with the default value, the replay gave %v, %v", r.Sentences(), err)
+				t.Errorf("with the default value, the replay gave %v, %v", r.AboutOutput(), err)
 			}
 		})
 	}

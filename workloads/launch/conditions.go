@@ -15,12 +15,16 @@ import (
 // TimeTolerance is how far a replay's time may be from the program's, as a share.
 const TimeTolerance = 0.2
 
+// LongKernel is a time from which a kernel loses little to an empty cache or an idle
+// device. It is timed without those conditions.
+const LongKernel = 20 * time.Millisecond
+
 // MaxPause is the longest that a replay leaves the device idle before a launch.
 const MaxPause = 100 * time.Millisecond
 
 const (
-	// A kernel that lasts this long loses little to an empty cache or an idle device.
-	longKernel = 20 * time.Millisecond
+	// maxLaunchPart is the most of its launch that a kernel's time on an idle GPU is taken to include.
+	maxLaunchPart = 50 * time.Microsecond
 	// After a shorter pause, the launch was most likely waiting in the queue.
 	minPause, minPauseOnGPU = 100 * time.Microsecond, 20 * time.Microsecond
 	minEvicted              = 1 << 20
@@ -48,6 +52,8 @@ type Matched struct {
 	WarmNS     int64 `json:"warm_ns"`
 	TouchedNS  int64 `json:"touched_ns"`
 	UnpausedNS int64 `json:"unpaused_ns"`
+	// Unpaused is set if the program's pause is left out.
+	Unpaused bool `json:"unpaused"`
 	// QueuedNS is its time on a GPU behind other work. It is 0 unless that is much less than in the program.
 	QueuedNS int64 `json:"queued_ns"`
 }
@@ -66,7 +72,7 @@ func (r *Replay) TimeAsInProgram(v Variant) (Timing, error) { return r.timeSettl
 
 func (r *Replay) timeSettled(v Variant, c Conditions) (Timing, error) {
 	t, err := r.timeUnder(v, Conditions{Untouched: c.Untouched})
-	if err != nil || t.Host >= longKernel {
+	if err != nil || t.Host >= LongKernel {
 		return t, err
 	}
 	return r.timeUnder(v, c)
@@ -100,7 +106,7 @@ func (r *Replay) MatchProgram(timer Timer, progress func()) (m Matched, err erro
 	m.Queued = m.Queued && !timer.Host // The host's clock cannot time one launch of several.
 	// In a long kernel, noise would choose a variation, and that would then decide the
 	// time of a much faster change.
-	if origin.TimeNS <= 0 || origin.TimeNS >= int64(longKernel) {
+	if origin.TimeNS <= 0 || origin.TimeNS >= int64(LongKernel) {
 		return m, nil
 	}
 	r.SetConditions(m.Conditions, timer)
@@ -109,7 +115,7 @@ func (r *Replay) MatchProgram(timer Timer, progress func()) (m Matched, err erro
 		return m, err
 	}
 	times, err := search.measure(3, time.Second/50, Conditions{Evicted: m.Evicted, Queued: true})
-	if err == nil && times[0].Median() < (1-TimeTolerance)*search.program {
+	if err == nil && times[0].Median() < (1-TimeTolerance)*search.program && search.launchExplains(times[0]) {
 		m.QueuedNS = int64(times[0].Median())
 	}
 	return m, err
@@ -129,6 +135,11 @@ func (s *matching) measure(minRounds int, budget time.Duration, all ...Condition
 		timing, err := s.replay.timeSettled(s.replay.Original, all[t.Candidate])
 		return s.timer.Nanoseconds(timing), err
 	})
+}
+
+// launchExplains reports whether times are below the program's by no more than a part of a launch.
+func (s *matching) launchExplains(times trial.Samples) bool {
+	return times.Median() < s.program && s.program-times.Median() < float64(maxLaunchPart)
 }
 
 const matchingRounds = 7
@@ -163,7 +174,7 @@ func (s *matching) match(pacing Conditions) (Matched, error) {
 	if err != nil || near(samples[0].Median(), s.program) {
 		return Matched{Conditions: pacing}, err
 	}
-	tooFast := samples[0].Median() < s.program
+	lacksLaunch := r.pacer.spin != nil && pacing.Pause > 0 && s.launchExplains(samples[0])
 	all := make([]Conditions, untouched) // The variations below this one do not have its bit.
 	if slices.ContainsFunc(r.writable, r.canBeUntouched) {
 		all = make([]Conditions, variations)
@@ -182,7 +193,7 @@ func (s *matching) match(pacing Conditions) (Matched, error) {
 	if slow, fast, ok := times.around(s.program, chosen); ok {
 		chosen = slow
 		conditions, with, err = s.walk(between(all[slow], all[fast], shortestPause(device)))
-	} else if r.pacer.spin != nil && pacing.Pause > 0 && tooFast && (chosen == paced || !near(with.Median(), s.program)) {
+	} else if lacksLaunch && (chosen == paced || !near(with.Median(), s.program)) {
 		conditions, with, err = s.walk(longerPauses(all[chosen&^unpaced]))
 	}
 	if err != nil {
@@ -194,7 +205,7 @@ func (s *matching) match(pacing Conditions) (Matched, error) {
 		}
 		return 0
 	}
-	m := Matched{Conditions: conditions}
+	m := Matched{Conditions: conditions, Unpaused: pacing.Pause > 0 && conditions.Pause == 0}
 	if m.Evicted > 0 {
 		m.WarmNS = without(chosen &^ cold)
 	}

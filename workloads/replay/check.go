@@ -44,19 +44,16 @@ type Result struct {
 	Drift        Range `json:"drift,omitzero"`
 	// PauseNS is how long the device was idle before each launch, and ProgramPauseNS how
 	// long it ran no kernel in the program. The others are as in launch.Matched.
-	ProgramPauseNS int64        `json:"program_pause_ns,omitempty"`
-	PauseNS        int64        `json:"pause_ns,omitempty"`
-	EvictedBytes   int          `json:"evicted_bytes,omitempty"`
-	WarmNS         int64        `json:"warm_ns,omitempty"`
-	TouchedNS      int64        `json:"touched_ns,omitempty"`
-	UnpausedNS     int64        `json:"unpaused_ns,omitempty"`
-	QueuedNS       int64        `json:"queued_ns,omitempty"`
-	Timer          launch.Timer `json:"timer,omitzero"`
-}
-
-// Sentences say whether the output and the time match. Each is one line of plain text.
-func (r Result) Sentences() []string {
-	return slices.DeleteFunc([]string{r.AboutOutput(), r.AboutTime(), r.Timer.Sentence()}, func(s string) bool { return s == "" })
+	ProgramPauseNS int64 `json:"program_pause_ns,omitempty"`
+	PauseNS        int64 `json:"pause_ns,omitempty"`
+	EvictedBytes   int   `json:"evicted_bytes,omitempty"`
+	WarmNS         int64 `json:"warm_ns,omitempty"`
+	TouchedNS      int64 `json:"touched_ns,omitempty"`
+	UnpausedNS     int64 `json:"unpaused_ns,omitempty"`
+	QueuedNS       int64 `json:"queued_ns,omitempty"`
+	// Unpaused is set if the replay leaves out the program's pause.
+	Unpaused bool         `json:"unpaused,omitempty"`
+	Timer    launch.Timer `json:"timer,omitzero"`
 }
 
 // AboutOutput is "" if no output is expected.
@@ -184,10 +181,13 @@ func NewResult(checked launch.Checked, times trial.Samples, device *opencl.Devic
 	r := Result{
 		Device: device.Name, Output: checked.Expected, Variation: checked.Variation, NoOutput: checked.NoOutput, Timer: checked.Timer,
 		Drift: DriftOf(times), PauseNS: m.Pause.Nanoseconds(), EvictedBytes: m.Evicted,
-		QueuedNS: m.QueuedNS, WarmNS: m.WarmNS, TouchedNS: m.TouchedNS, UnpausedNS: m.UnpausedNS,
+		Unpaused: m.Unpaused, QueuedNS: m.QueuedNS, WarmNS: m.WarmNS, TouchedNS: m.TouchedNS, UnpausedNS: m.UnpausedNS,
 	}
 	if median := times.Median(); !math.IsNaN(median) {
 		r.TimeNS = int64(median)
+	}
+	if r.TimeNS >= int64(launch.LongKernel) {
+		r.PauseNS, r.EvictedBytes = 0, 0
 	}
 	if origin != nil {
 		r.ProgramNS, r.ProgramRange = origin.TimeNS, Range{origin.TimeLowNS, origin.TimeHighNS}

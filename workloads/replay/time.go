@@ -107,6 +107,8 @@ func (r Result) AboutTime() string {
 func (r Result) AboutConditions() string {
 	var sentences []string
 	switch {
+	case r.Unpaused:
+		sentences = append(sentences, "The program pauses for "+duration(r.ProgramPauseNS)+" before this kernel. The replay does not pause, since its time is then closer to the program's.")
 	case r.PauseNS == 0:
 	case r.PauseNS == min(r.ProgramPauseNS, int64(launch.MaxPause)):
 		sentences = append(sentences, "The program pauses before this kernel, so the device is left idle for "+duration(r.PauseNS)+" before each launch.")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"clscope/workloads/launch"
 	"clscope/workloads/opencl"
@@ -43,6 +44,26 @@ func TestTimeVerdicts(t *testing.T) {
 		r := NewResult(launch.Checked{}, c.times, &opencl.DeviceInfo{Name: "d"}, &c.origin)
 		if text := strings.ReplaceAll(r.AboutTime(), "\u00a0", " "); r.Verdict != c.verdict || !strings.Contains(text, c.text) {
 			t.Errorf("got %s: %s\nwant %s: %s", r.Verdict, text, c.verdict, c.text)
+		}
+	}
+}
+
+func TestOnlyAPauseThatWasMadeIsReported(t *testing.T) {
+	const pause = 90 * time.Millisecond
+	origin := &launch.Origin{PauseNS: int64(pause)}
+	paused := launch.Matched{Conditions: launch.Conditions{Pause: pause}}
+	for _, c := range []struct {
+		matched launch.Matched
+		kernel  time.Duration
+		want    string
+	}{
+		{paused, time.Millisecond, "The program pauses before this kernel, so the device is left idle for 90.0 ms before each launch."},
+		{paused, launch.LongKernel, ""},
+		{launch.Matched{Unpaused: true}, time.Millisecond, "The program pauses for 90.0 ms before this kernel. The replay does not pause, since its time is then closer to the program's."},
+	} {
+		r := NewResult(launch.Checked{Matched: c.matched}, trial.Samples{float64(c.kernel)}, &opencl.DeviceInfo{}, origin)
+		if got := r.AboutConditions(); got != c.want {
+			t.Errorf("%+v with a kernel of %v: got %q", c.matched, c.kernel, got)
 		}
 	}
 }

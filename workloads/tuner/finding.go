@@ -39,7 +39,7 @@ func largestFinding(v profile.View, saving []extract.Interval) (largest *Finding
 			continue
 		}
 		if f.ID == "rebuild" {
-			p.Caveats = append(p.Caveats, "PyOpenCL and OpenCV ran without their caches of binaries, so their builds took longer than usual.")
+			p.Caveats = append(p.Caveats, "If the program uses PyOpenCL or OpenCV, their caches of binaries were off, so its builds took longer than usual.")
 		}
 		if largest == nil || *p.Saving > largest.Saving {
 			largest = &Finding{f.ID, f.Title, f.Advice, placesOf(f.Sites), *p.Saving, f.Fix.AddsWork, p.Caveats}
@@ -63,7 +63,7 @@ func placesOf(sites []analysis.FindingSite) []Place {
 
 // Says gives the prediction in sentences.
 func (f *Finding) Says() string {
-	text := "That is predicted to save " + units.Duration(f.Saving) + ", which is more than tuning the kernels gains."
+	text := "That is predicted to save " + units.Duration(f.Saving) + "."
 	if f.Bound {
 		text = "That saves up to " + units.Duration(f.Saving) + "."
 	}

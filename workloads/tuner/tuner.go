@@ -57,7 +57,7 @@ type Report struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// WhatIf is the program's time with all kernels tuned, or nil; see PredictProgram.
 	WhatIf *ProgramTime `json:"what_if"`
-	// Finding is nil unless a change outside the kernels would save more than the tuning.
+	// Finding is a change outside the kernels. It is nil if there is none, or if the tuning is predicted to save more.
 	Finding *Finding `json:"finding"`
 }
 
