@@ -167,6 +167,11 @@ func (a *Analysis) Finished() bool { return a.finished }
 // Range returns the bounds that were asked for: 0 and trace.Forever if none.
 func (a *Analysis) Range() (from, to trace.Time) { return a.options.From, a.options.To }
 
+// Reached returns the first call and how far the accounting has come, whatever the Range is.
+func (a *Analysis) Reached() (first, now trace.Time, known bool) {
+	return a.began, a.now, a.began.Known()
+}
+
 // take accounts for one call and its command.
 func (a *Analysis) take(from *trace.Step) {
 	call := from.Call

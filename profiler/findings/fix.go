@@ -5,6 +5,7 @@ package findings
 
 import (
 	"iter"
+	"strings"
 
 	"clscope/profiler/analysis"
 	"clscope/profiler/trace"
@@ -45,6 +46,11 @@ func (s *Set) Simulator(a *analysis.Analysis) *whatif.Simulator {
 	}
 	total, _ := s.activity.Time(nil)
 	run := whatif.Run{Wall: total.Total()}
+	if first, reached, known := a.Reached(); known {
+		from, to := a.Range()
+		run.From, run.To = max(first, from), min(reached, to)
+		run.CutAtStart, run.CutAtEnd, run.Ended = from > first && !s.activity.AfterChange, to < reached, finished && to >= reached
+	}
 	for d := range s.activity.Devices() {
 		times, _ := s.activity.Time(d.Device)
 		run.Unknown = max(run.Unknown, times[analysis.Unknown])
@@ -78,6 +84,9 @@ func (e *evaluation) predict(simulator *whatif.Simulator) {
 		case p == nil:
 		case simulator.Kept < minKept && p.Saving < f.MaxSaving/10:
 			// The cost may be rare, and lie in the parts of a long run that are not replayed.
+		case p.Saving > f.MaxSaving+max(f.MaxSaving/4, f.Basis/10):
+			f.Fix.Caveat = strings.TrimSpace(f.Fix.Caveat + " The saving is more than the measured idle time, because the change also removes or overlaps other work.")
+			f.Predicted, f.MaxSaving = simulator.Predict(f.Fix), p.Saving
 		default:
 			f.Predicted, f.MaxSaving = p, max(f.MaxSaving, p.Saving)
 		}

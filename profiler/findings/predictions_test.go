@@ -14,6 +14,7 @@ import (
 	"clscope/profiler/profile"
 	"clscope/profiler/trace"
 	"clscope/profiler/tracetest"
+	"clscope/profiler/whatif"
 )
 
 const maxErrorWithoutCaveat = 0.3
@@ -176,5 +177,29 @@ func TestLaunchesThatFollowEachOtherDoNotWakeACPUDevice(t *testing.T) {
 	o := predictCure(t, view, profile.WhatIf{Name: "sync-per-launch"})
 	if o.measured = launches * bare; math.Abs(o.error()) > 0.05 || !strings.Contains(strings.Join(o.caveats, " "), "On a CPU device") {
 		t.Errorf("got %+v", o)
+	}
+}
+
+func TestAShortPartOfARunPredictsNothingFromItsEdges(t *testing.T) {
+	s := script(tracetest.GPU())
+	for range 100 { // The kernel is hidden behind the host's work.
+		s.launch(2 * ms)
+		s.now = s.now.Add(6 * ms)
+		s.finish()
+	}
+	run := s.Last()
+	predict := func(from, to time.Duration) (*whatif.Prediction, string) {
+		view := load(t, profile.Options{From: trace.Time(from), To: trace.Time(to)}, run)
+		change, err := view.Change(profile.WhatIf{Name: "step", Factor: 2}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return view.Simulator().Predict(change), view.Simulator().WhyNoPrediction(change)
+	}
+	if p, why := predict(14*ms, 24*ms); p != nil || !strings.Contains(why, "cross the edges") {
+		t.Errorf("a short part gives %+v, %q", p, why)
+	}
+	if p, why := predict(14*ms, 504*ms); p == nil || p.Saving > ms {
+		t.Errorf("a long part gives %+v, %q", p, why)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"clscope/profiler/whatif"
 )
 
-// minTinyKernels is the fewest that are reported.
-const minTinyKernels = 32
+// minTinyKernels is the fewest that are reported. At least one in minTinyPart launches must be tiny.
+const minTinyKernels, minTinyPart = 32, 4
 
 // tinyKernels finds kernels that are shorter than the time it takes to launch them.
 // It leaves idle time due to waits to syncPerLaunch, and long pauses to hostBound.
@@ -55,7 +55,7 @@ func (r *tinyKernels) judge(e *evaluation, d *device) {
 	n := r.tiny.Count
 	saving := r.idle + min(r.running, emptyKernel*time.Duration(n))
 	// On a busy machine, the scheduler causes a few long gaps.
-	if d != e.main || n < minTinyKernels || 4*n < r.candidates || !e.worthReporting(saving) {
+	if d != e.main || n < minTinyKernels || minTinyPart*n < r.candidates || !e.worthReporting(saving) {
 		return
 	}
 	summary := fmt.Sprintf("%s kernels ran for %s each, with %s between them. Launching them costs more than their work.",
@@ -92,7 +92,9 @@ func mergeTinyKernels(p *whatif.Plan) {
 	for _, all := range times {
 		slices.Sort(all)
 	}
-	isTiny := func(s *whatif.Step) bool { return s.Is(trace.KindKernel) && 2*tiny[s.Shape] > len(times[s.Shape]) }
+	isTiny := func(s *whatif.Step) bool {
+		return s.Is(trace.KindKernel) && minTinyPart*tiny[s.Shape] >= len(times[s.Shape])
+	}
 	for first, i := range mergeable(p, isTiny) {
 		all := times[p.Step(i).Shape]
 		p.SetRunning(first, p.Running(first)+max(0, all[len(all)/2]-emptyKernel))

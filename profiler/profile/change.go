@@ -49,15 +49,30 @@ func (v View) Change(w WhatIf, findings []analysis.Finding) (*whatif.Change, err
 	if w.Factor == 0 {
 		return v.fixOf(w.Name, findings)
 	}
-	exact := func(s *trace.Shape) bool { return s.Name == w.Name }
-	for _, matches := range []func(*trace.Shape) bool{exact, func(s *trace.Shape) bool { return isCalled(s, strings.ToLower(w.Name)) }} {
-		for i := range v.Trace.Shapes {
-			if s := &v.Trace.Shapes[i]; !s.Kind.Orders() && matches(s) {
-				return whatif.Faster(w.Name, matches, w.Factor), nil
-			}
-		}
+	name := strings.ToLower(w.Name)
+	exact, called := func(s *trace.Shape) bool { return s.Name == w.Name }, func(s *trace.Shape) bool { return isCalled(s, name) }
+	switch {
+	case v.hasCommand(exact):
+		return whatif.Faster(w.Name, exact, w.Factor), nil
+	case includesCopies(name) && v.copiesAtCreation():
+		return whatif.FasterWithCopies(w.Name, called, w.Factor), nil
+	case v.hasCommand(called):
+		return whatif.Faster(w.Name, called, w.Factor), nil
 	}
 	return nil, fmt.Errorf("the run has no kernel or transfer named %q; it has %s", w.Name, listOf(v.commandNames()))
+}
+
+func (v View) hasCommand(matches func(*trace.Shape) bool) bool {
+	return slices.ContainsFunc(v.Trace.Shapes, func(s trace.Shape) bool { return !s.Kind.Orders() && matches(&s) })
+}
+
+// copiesAtCreation reports whether CL_MEM_COPY_HOST_PTR took any time.
+func (v View) copiesAtCreation() bool {
+	return slices.ContainsFunc(v.Trace.Devices, func(d *trace.Device) bool { return v.Analysis.Account(d).Time[analysis.Upload] > 0 })
+}
+
+func includesCopies(name string) bool {
+	return slices.Contains([]string{"upload", "transfer"}, strings.TrimSuffix(name, "s"))
 }
 
 // isCalled takes a name in lower case.

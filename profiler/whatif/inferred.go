@@ -51,8 +51,9 @@ func (s *stretch) followRacingCalls() {
 }
 
 // inferTriggers finds what a thread slept for: a call of another thread, or a command
-// whose callback woke it. A thread's first call also follows one of those, and so does
-// every call of a thread that neither enqueues nor waits, such as one that runs callbacks.
+// whose callback woke it. A thread's first call also follows one of those. So does a call
+// of a thread that neither enqueues nor waits, such as one that runs callbacks, unless that
+// thread slept on for long afterwards: it then follows a timer of its own.
 func (s *stretch) inferTriggers(active map[*trace.Thread]bool) {
 	var byEnd []int32
 	for i := range s.steps {
@@ -75,7 +76,8 @@ func (s *stretch) inferTriggers(active map[*trace.Thread]bool) {
 			continue
 		}
 		t := &s.timings[i]
-		if lead := step.Begin.Sub(s.at(trigger)); follows && (l.before == none || lead < t.lead) || 4*lead <= t.lead {
+		lead := step.Begin.Sub(s.at(trigger))
+		if follows && (l.before == none || lead < t.lead && (!step.slept || lead <= 2*longPause)) || 4*lead <= t.lead {
 			l.trigger, t.lead, t.tracing = trigger, lead, min(t.tracing, lead)
 		}
 	}

@@ -24,11 +24,13 @@ const (
 	// PathHost is the program's own code before a call, and PathTracing the recorder.
 	PathHost
 	PathTracing
+	// PathUnknown is time that the replay does not have.
+	PathUnknown
 )
 
 // String returns the name that JSON uses.
 func (k PathKind) String() string {
-	return [...]string{"command", "launch", "call", "wakeup", "host", "tracing"}[k]
+	return [...]string{"command", "launch", "call", "wakeup", "host", "tracing", "unknown"}[k]
 }
 
 // PathPart is the critical path's time in one kind of work, from one stack.
@@ -56,23 +58,18 @@ func (s *Simulator) CriticalPath() []PathPart {
 	return path
 }
 
-// Running returns the time of the commands of a name, and the part of it on the critical path.
-func (s *Simulator) Running(name string) (total, onPath time.Duration) {
-	for _, st := range s.stretches {
-		var sum time.Duration
-		for _, i := range st.byStop {
-			if st.steps[i].Shape.Name == name {
-				sum += st.timings[i].run
-			}
-		}
-		total += scale(sum, st.weight*s.growth)
-	}
+// Running returns the time of the commands of a name, and the part of it on the critical
+// path. That part is not known if the replay is not typical of these commands.
+func (s *Simulator) Running(name string) (total, onPath time.Duration, known bool) {
+	r := s.runningOf(named(name))
+	total = scale(r.first+r.rest, s.growth)
+	_, known = s.correction(r)
 	for _, part := range s.CriticalPath() {
 		if part.Kind == PathCommand && part.Name == name {
 			onPath += part.Total
 		}
 	}
-	return total, min(onPath, total)
+	return total, min(onPath, total), known && s.Problem == ""
 }
 
 // piece is a part of the critical path that belongs to one step.

@@ -54,6 +54,22 @@ func (p *Plan) SetRunning(i int, run time.Duration) {
 	t.run = max(run, 0)
 }
 
+// scaleCopy changes the time in which a call copied data for CL_MEM_COPY_HOST_PTR, if it did.
+func (p *Plan) scaleCopy(i int, factor float64) {
+	switch step, t := &p.steps[i], &p.timings[i]; {
+	case t.removed && step.Shape != nil:
+	case step.Shape == nil && step.Bytes > 0:
+		t.own = scale(t.own, factor)
+	case step.Upload > 0:
+		// The driver sent the data before it took the command, or before it started it.
+		inCall := min(step.Upload, t.own)
+		t.own -= scale(inCall, 1-factor)
+		early := min(step.Upload, t.toQueued)
+		t.toQueued -= scale(early, 1-factor)
+		t.launch -= scale(min(step.Upload-early, max(t.launch, 0)), 1-factor)
+	}
+}
+
 // HostTime returns the time between the call and the thread's step before it.
 func (p *Plan) HostTime(i int) time.Duration { return p.timings[i].lead }
 
@@ -89,7 +105,7 @@ func (p *Plan) DoNotWait(i int) {
 // WakeAtOnce replaces a series of status queries with a blocking wait.
 func (p *Plan) WakeAtOnce(i int) {
 	if t := &p.timings[i]; len(t.waits) > 0 && p.steps[t.waits[0]].Works() {
-		t.wake = min(t.wake, p.deviceOf(&p.steps[t.waits[0]]).wake)
+		t.wake, t.period = min(t.wake, p.deviceOf(&p.steps[t.waits[0]]).wake), 0
 	}
 }
 

@@ -1,7 +1,6 @@
 package whatif
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,17 +21,33 @@ type Change struct {
 	Caveat string
 	// AddsWork is set if the change also adds work of an unknown time, which the edit leaves out.
 	AddsWork bool
+
+	// commands is nil unless the change is to the speed of those.
+	commands func(*trace.Shape) bool
 }
 
 // Faster makes the commands that match so many times as fast. name says which those are.
 func Faster(name string, matches func(*trace.Shape) bool, factor float64) *Change {
-	return &Change{Name: name + "=" + strconv.FormatFloat(factor, 'f', -1, 64) + "x", Edit: func(p *Plan) {
+	return &Change{Name: name + "=" + strconv.FormatFloat(factor, 'f', -1, 64) + "x", commands: matches, Edit: func(p *Plan) {
 		for i, step := range p.Steps() {
 			if step.Works() && matches(step.Shape) {
 				p.SetRunning(i, scale(p.Running(i), 1/factor))
 			}
 		}
 	}}
+}
+
+// FasterWithCopies is Faster, and also for the copies of CL_MEM_COPY_HOST_PTR, which are no commands.
+func FasterWithCopies(name string, matches func(*trace.Shape) bool, factor float64) *Change {
+	c := Faster(name, matches, factor)
+	editCommands := c.Edit
+	c.Edit = func(p *Plan) {
+		editCommands(p)
+		for i := range p.Steps() {
+			p.scaleCopy(i, 1/factor)
+		}
+	}
+	return c
 }
 
 // Prediction is the time of a run after some changes, without tracing.
@@ -46,13 +61,13 @@ type Prediction struct {
 	Caveats []string
 }
 
-// Predict returns nil if there is a Problem.
+// Predict returns nil if it cannot; see WhyNoPrediction.
 func (s *Simulator) Predict(changes ...*Change) *Prediction {
 	if s.Problem != "" {
 		return nil
 	}
-	saving, ok := s.savingOf(changes)
-	if !ok {
+	saving, problem := s.correctedSaving(changes)
+	if problem != "" {
 		return nil
 	}
 	p := &Prediction{Saving: min(scale(saving.total, s.growth), s.Wall-s.Tracing), Tracing: s.Tracing, ReplayError: s.ReplayError}
@@ -70,7 +85,8 @@ func (s *Simulator) Predict(changes ...*Change) *Prediction {
 
 // saving is the weighted sum over the stretches.
 type saving struct {
-	total time.Duration
+	// first is the part of total that is in the first stretch.
+	total, first time.Duration
 	// uneven is set if one of several stretches of the loop has most of it.
 	uneven bool
 }
@@ -106,6 +122,8 @@ func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 		saved := st.weighted(s.baselines[i].saving(s.replay.length()))
 		if sum.total += saved; i > 0 {
 			largest = max(largest, saved)
+		} else {
+			sum.first = saved
 		}
 	}
 	sum.uneven = len(s.stretches) > 3 && 2*largest > sum.total && sum.total > 0
@@ -116,7 +134,7 @@ func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 // caveats are those that follow from the run, and not from a change.
 func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 	const noticeable, littleLeft = 0.05, 0.25
-	if slices.ContainsFunc(s.stretches, func(st *stretch) bool { return st.severalThreads }) {
+	if slices.ContainsFunc(s.stretches, func(st *stretch) bool { return st.severalThreads || st.otherThreadSetsEvents }) {
 		caveats = append(caveats, "Several threads use OpenCL, and how they wait for each other is inferred from their timing.")
 	}
 	if slices.ContainsFunc(s.stretches, (*stretch).runsOnCPU) {
@@ -124,6 +142,9 @@ func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 	}
 	if s.Kept < 1 && uneven {
 		caveats = append(caveats, "Only parts of this long run are replayed, and the saving differs much between them.")
+	}
+	if s.edgeShare() > noticeable/2 {
+		caveats = append(caveats, s.aboutEdges())
 	}
 	if s.unknownShare() > noticeable {
 		caveats = append(caveats, s.aboutUnknown())
@@ -172,9 +193,13 @@ func (s *Simulator) InBestOrder(changes []*Change) (stages []Stage) {
 	return stages
 }
 
-// WhyNoPrediction is a sentence for a simulator that has returned no prediction.
-func (s *Simulator) WhyNoPrediction() string {
-	return cmp.Or(s.Problem, "With these changes, commands would wait for each other forever.")
+// WhyNoPrediction is a sentence for changes for which Predict has returned nil.
+func (s *Simulator) WhyNoPrediction(changes ...*Change) string {
+	if s.Problem != "" {
+		return s.Problem
+	}
+	_, problem := s.correctedSaving(changes)
+	return problem
 }
 
 // SpellError writes a replay error so that a small one does not look like none.

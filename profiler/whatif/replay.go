@@ -132,11 +132,23 @@ func (r *replay) beforeReturn(n node, latest *arrival) bool {
 		return false
 	}
 	for _, j := range t.waits {
-		if !r.follow(n, latest, nodeOf(j, commandEnds), t.wake) {
+		wake := t.wake
+		if ended := r.nodes[nodeOf(j, commandEnds)].at; t.period > 0 && ended != unresolved {
+			wake = t.untilNextQuery(ended - r.nodes[nodeOf(n.step(), callBegins)].at)
+		}
+		if !r.follow(n, latest, nodeOf(j, commandEnds), wake) {
 			return false
 		}
 	}
 	return true
+}
+
+// untilNextQuery takes a time since the first of a series of queries.
+func (t *timing) untilNextQuery(since time.Duration) time.Duration {
+	if since <= 0 {
+		return 0
+	}
+	return ((t.polled-since)%t.period + t.period) % t.period
 }
 
 func (r *replay) beforeCommand(n node, latest *arrival) bool {
@@ -183,12 +195,19 @@ func (r *replay) start(c readyCommand) {
 
 func (r *replay) resolve(n node, by arrival) {
 	own := &r.nodes[n]
-	if own.at, own.cause = by.at, by.cause; r.end == none || by.at >= r.length() {
+	own.at, own.cause = by.at, by.cause
+	if r.mayEndRun(n) && (r.end == none || by.at >= r.length()) {
 		r.end = n
 	}
 	for other := own.waiting; other != none; other = r.nodes[other].next {
 		r.todo = append(r.todo, other)
 	}
+}
+
+// mayEndRun is false for a command without timestamps, and for one that ended after the program.
+func (r *replay) mayEndRun(n node) bool {
+	step := &r.steps[n.step()]
+	return n.instant() != commandEnds || step.Works() && step.Stop <= r.until
 }
 
 type readyCommand struct {

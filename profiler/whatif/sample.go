@@ -55,6 +55,8 @@ type Sample struct {
 	total, working extent
 	// longest are the skipped calls that added most time, the shortest of them first.
 	longest [16]extent
+	// ran is the running time of all commands, kept or not, by ShapeID.
+	ran []time.Duration
 }
 
 // extent is a part of a run.
@@ -99,6 +101,7 @@ func (s *Sample) Add(c *Call) {
 	to := max(from, c.Call.Begin, c.Call.End)
 	if c.Command != nil {
 		to = max(to, c.Command.End)
+		s.noteRunning(c.Command)
 	}
 	s.reached, s.total.time, s.total.calls = to, s.total.time+to.Sub(from), s.total.calls+1
 	if c.Command != nil || c.Call.Blocks() {
@@ -118,6 +121,16 @@ func (s *Sample) Add(c *Call) {
 	if s.take(b, c); len(b.steps) == blockSteps || len(b.edges) >= maxEdges {
 		s.closeBlock()
 	}
+}
+
+func (s *Sample) noteRunning(c *trace.Command) {
+	if !c.Timed() || s.trace.Shape(c).Kind.Orders() {
+		return
+	}
+	for len(s.ran) <= int(c.Shape) {
+		s.ran = append(s.ran, 0)
+	}
+	s.ran[c.Shape] += c.End.Sub(c.Start)
 }
 
 // backlogAt returns when the commands from before a call were over, or the call's own time.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"clscope/internal/units"
+	"clscope/profiler/trace"
 )
 
 const (
@@ -28,6 +29,10 @@ type Run struct {
 	// Wall is the time that was counted, and Unknown the part of it in which the device
 	// may have been busy or idle.
 	Wall, Unknown time.Duration
+	// From and To bound that time. CutAtStart and CutAtEnd are set if the user has chosen
+	// them, and the program also ran outside them. Ended is set if it ended at To.
+	From, To                    trace.Time
+	CutAtStart, CutAtEnd, Ended bool
 }
 
 // Simulator predicts the time of one run. It is independent of the trace and needs no
@@ -54,6 +59,11 @@ type Simulator struct {
 	working      time.Duration
 	tracingKnown bool
 	path         []PathPart
+	// sampled is set if the stretches stand for others too. shapeTimes are those of the whole run.
+	sampled    bool
+	shapeTimes []shapeTime
+	// atEdges is as Sample.missingAtEdges gives it.
+	atEdges time.Duration
 
 	// growth is how many times longer the loop has become since the replay.
 	growth float64
@@ -73,8 +83,14 @@ type scratch struct {
 func NewSimulator(sample *Sample, run Run) *Simulator {
 	s := &Simulator{Run: run, tracingKnown: true, growth: 1, scratch: &scratch{known: map[string]saving{}}}
 	if s.stretches = sample.stretches(); len(s.stretches) == 0 {
-		s.Problem = "No command has device timestamps."
+		if s.Problem = "No command has device timestamps."; run.CutAtStart || run.CutAtEnd {
+			s.Problem = "No command with device timestamps was enqueued in this part of the run."
+		}
 		return s
+	}
+	s.sampled, s.shapeTimes, s.atEdges = sample.stride > 1, sample.shapeTimes(), sample.missingAtEdges(run)
+	if run.Ended {
+		s.stretches[len(s.stretches)-1].until = run.To
 	}
 	var traced, untraced, wrong time.Duration
 	var calls int64
@@ -98,8 +114,11 @@ func NewSimulator(sample *Sample, run Run) *Simulator {
 		untraced += st.weighted(s.replay.length())
 	}
 	s.Replayed, s.ReplayError = true, float64(wrong)/float64(max(s.working, 1))
-	s.Tracing, s.Kept, s.path = min(max(0, traced-untraced), s.Wall), float64(calls)/float64(sample.total.calls), path.sorted()
-	switch {
+	s.Tracing, s.Kept = min(max(0, traced-untraced), s.Wall), float64(calls)/float64(sample.total.calls)
+	s.completePath(path)
+	switch s.path = path.sorted(); {
+	case s.edgeShare() > maxEdgeShare:
+		s.Problem = s.aboutEdges() + " Choose a longer part."
 	case s.unknownShare() > maxUnknownShare:
 		s.Problem = s.aboutUnknown()
 	case s.ReplayError > MaxReplayError:
@@ -175,7 +194,7 @@ func scale(d time.Duration, factor float64) time.Duration {
 // measured is the time that a replay should take. Where the device was still busy with
 // earlier commands, the stretch's own time begins after those.
 func (s *stretch) measured() time.Duration {
-	end := s.steps[s.byStop[len(s.byStop)-1]].Stop
+	end := s.lastStop()
 	for i := range s.steps {
 		end = max(end, s.steps[i].End)
 	}
@@ -184,7 +203,15 @@ func (s *stretch) measured() time.Duration {
 
 // working is the time from the first command's start to the last one's end.
 func (s *stretch) working() time.Duration {
-	return s.steps[s.byStop[len(s.byStop)-1]].Stop.Sub(s.steps[s.byStop[0]].Start)
+	return max(0, s.lastStop().Sub(s.steps[s.byStop[0]].Start))
+}
+
+// lastStop leaves out the commands that ended after the program.
+func (s *stretch) lastStop() trace.Time {
+	if last := s.lastEndedBy(s.until); last != none {
+		return s.steps[last].Stop
+	}
+	return s.origin
 }
 
 func (s *stretch) runsOnCPU() bool {

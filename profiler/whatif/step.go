@@ -52,6 +52,8 @@ type Step struct {
 	// time since the thread's last step.
 	calls      int32
 	inRecorder time.Duration
+	// period is the time between the last two of a series of queries.
+	period time.Duration
 	// slept is set if the thread was off the processor for most of that time.
 	slept bool
 }

@@ -36,6 +36,8 @@ type stretch struct {
 	// origin is the time at which the replay begins, and backlog when the commands from
 	// before the stretch were over.
 	origin, backlog trace.Time
+	// until is when the program ended, or Forever. A command that ended later did not lengthen the run.
+	until trace.Time
 	extent
 	inRecorder time.Duration
 	// byStop has the steps that work, in order of their commands' ends.
@@ -44,6 +46,8 @@ type stretch struct {
 	devices []deviceDelays
 	// severalThreads is set if more than one enqueues or waits.
 	severalThreads bool
+	// otherThreadSetsEvents is set if a thread that does neither completes user events.
+	otherThreadSetsEvents bool
 	// weight is how many such stretches it stands for.
 	weight float64
 }
@@ -66,6 +70,9 @@ type timing struct {
 	lead, own, toQueued time.Duration
 	// wake is the time from the end of what the call waits for until it returns.
 	wake time.Duration
+	// period is the time between two status queries if the thread sleeps between them, and
+	// otherwise 0. The last of them came polled after the first.
+	period, polled time.Duration
 	// A command starts launch after the driver has it, or gap after what it waits for.
 	launch, gap, run time.Duration
 	// tracing is the part of lead in which the recorder ran.
@@ -83,7 +90,7 @@ type timing struct {
 }
 
 func newStretch(blocks []*block) *stretch {
-	s := &stretch{backlog: blocks[0].from, origin: blocks[0].from, weight: 1}
+	s := &stretch{backlog: blocks[0].from, origin: blocks[0].from, until: trace.Forever, weight: 1}
 	count := 0
 	for _, b := range blocks {
 		count += len(b.steps)
@@ -106,6 +113,7 @@ func newStretch(blocks []*block) *stretch {
 	if s.severalThreads = len(active) > 1; s.severalThreads {
 		s.followRacingCalls()
 	}
+	s.otherThreadSetsEvents = slices.ContainsFunc(s.steps, func(step Step) bool { return step.Func == trace.FuncSetUserEventStatus && !active[step.Thread] })
 	s.sortByStop()
 	s.measureWidths()
 	s.inferTriggers(active)
@@ -126,7 +134,9 @@ func (s *stretch) link(byCommand map[trace.CommandID]int32) {
 				l.lastKernel = before
 			}
 		}
-		t.lead = max(t.lead, 0)
+		if t.lead = max(t.lead, 0); step.Polls && step.period >= longPause {
+			t.period, t.polled = step.period, step.inCall()
+		}
 		t.tracing, lastOfThread[step.Thread] = min(step.inRecorder, t.lead), int32(i)
 		for _, id := range step.waitsFor {
 			if j, ok := byCommand[id]; ok {

@@ -62,7 +62,7 @@ func (s *Sample) take(b *block, c *Call) {
 	case call.Func == trace.FuncRecorder:
 		th.inRecorder += end.Sub(call.Begin)
 		return
-	case queried != nil && th.pollIn != nil && !computed:
+	case queried != nil && th.pollIn != nil && !computed && s.continuesPoll(th, call):
 		s.extendPoll(th, call, queried)
 		return
 	case isQuick(call) && !unfinished && !paused:
@@ -111,11 +111,18 @@ func (s *Sample) queriedCommand(call *trace.Call) *trace.Command {
 	return nil
 }
 
+// continuesPoll is false for a second query from another line than the first. The program
+// then only looks at the status now and then, and does not wait for it.
+func (s *Sample) continuesPoll(th *threadState, call *trace.Call) bool {
+	step, stack := &th.pollIn.steps[th.pollAt], s.trace.CallStack(call)
+	return step.period > 0 || step.Stack == 0 || stack == 0 || stack == step.Stack
+}
+
 // extendPoll adds a query to a series. The series lasts as long as the command, so it
 // is a wait, although no call in it blocks.
 func (s *Sample) extendPoll(th *threadState, call *trace.Call, queried *trace.Command) {
 	step := &th.pollIn.steps[th.pollAt]
-	step.End = call.End.Or(call.Begin)
+	step.period, step.End = call.End.Or(call.Begin).Sub(step.End), call.End.Or(call.Begin)
 	th.calls, th.inRecorder = 0, 0
 	if step.Begin < queried.End && queried.End <= call.Begin {
 		step.Polls, step.waitsFor, th.pollIn = true, []trace.CommandID{s.trace.CallCommand(call)}, nil

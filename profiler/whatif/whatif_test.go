@@ -104,7 +104,7 @@ func simulatorOf(t *trace.Trace) *whatif.Simulator {
 		}
 		sample.Add(&call)
 	}
-	return whatif.NewSimulator(sample, whatif.Run{Wall: t.Ended.Sub(t.Began)})
+	return whatif.NewSimulator(sample, whatif.Run{Wall: t.Ended.Sub(t.Began), From: t.Began, To: t.Ended, Ended: true})
 }
 
 func faster(name string, factor float64) *whatif.Change {
@@ -277,20 +277,56 @@ func TestACallThatStoodStillIsLeftOutWithItsWait(t *testing.T) {
 	}
 }
 
-func TestPollingIsAWaitUnlessTheHostComputesMeanwhile(t *testing.T) {
-	for cpu, want := range map[time.Duration]time.Duration{0: 20 * ms / 2, 1100 * us: 0} {
+// poll asks for a command's status after each period, in which the host computes for so long.
+func (m *machine) poll(event uint64, period, computing time.Duration) {
+	for {
+		ended := m.ends[event] <= m.now
+		m.Did(trace.FuncGetEventInfo, m.now, m.now.Add(us), event)
+		if m.work(us); ended {
+			return
+		}
+		m.Pause(m.now, m.now.Add(period), trace.Time(computing))
+		m.work(period)
+	}
+}
+
+func TestAPollingHostNoticesAnEndOnlyAtItsNextQuery(t *testing.T) {
+	for _, period := range []time.Duration{150 * us, 700 * us, 3 * ms} {
+		run := func(k time.Duration) *machine {
+			m := newMachine()
+			for range 20 {
+				m.poll(m.enqueue(0, "k", k), period, 0)
+				m.finish()
+			}
+			return m
+		}
+		if p, want := simulatorOf(run(ms).Trace(t)).Predict(faster("k", 2)), run(ms/2).now.Sub(began); (p.Wall - want).Abs() > want/100 {
+			t.Errorf("with a query every %v it predicts %v, and the program takes %v", period, p.Wall, want)
+		}
+	}
+}
+
+func TestQueriesAreNoWaitIfTheHostComputesOrAsksFromTwoLines(t *testing.T) {
+	for name, round := range map[string]func(*machine){
+		"computes": func(m *machine) { m.poll(m.enqueue(0, "k", ms), 550*us, 550*us) },
+		"two lines": func(m *machine) {
+			event := m.enqueue(0, "k", ms)
+			for line, sleep := range []time.Duration{600 * us, 2 * ms} {
+				m.Pause(m.now, m.now.Add(sleep), 0)
+				m.work(sleep)
+				m.At(tracetest.Line("a.c", 1+line, "main"))
+				m.Did(trace.FuncGetEventInfo, m.now, m.now.Add(us), event)
+				m.work(us)
+			}
+		},
+	} {
 		m := newMachine()
 		for range 20 {
-			event := m.enqueue(0, "k", ms)
-			m.Did(trace.FuncGetEventInfo, m.now, m.now.Add(us), event)
-			m.Pause(m.now.Add(us), m.now.Add(1101*us), trace.Time(cpu))
-			m.work(1101 * us)
-			m.Did(trace.FuncGetEventInfo, m.now, m.now.Add(us), event)
-			m.work(us)
+			round(m)
 			m.finish()
 		}
-		if p := simulatorOf(m.Trace(t)).Predict(faster("k", 2)); p.Saving != want {
-			t.Errorf("with %v of computing between two queries, the saving is %v; want %v", cpu, p.Saving, want)
+		if p := simulatorOf(m.Trace(t)).Predict(faster("k", 2)); p.Saving != 0 {
+			t.Errorf("%s: the saving is %v", name, p.Saving)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func predictionsOf(a *analysis.Analysis, findings []analysis.Finding, options Op
 	if p := s.Predict(options.WhatIf...); p != nil {
 		w.Wall, w.Saving, w.Tracing, w.Caveats = &p.Wall, &p.Saving, &p.Tracing, append(w.Caveats, p.Caveats...)
 	} else {
-		w.Problem = new(s.WhyNoPrediction())
+		w.Problem = new(s.WhyNoPrediction(options.WhatIf...))
 	}
 	return jsonPredictions{
 		w,

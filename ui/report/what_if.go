@@ -21,10 +21,13 @@ func (o Options) simulator() *whatif.Simulator {
 	return o.Simulator
 }
 
+// nearlyAll is the share of the calls from which a replay counts as whole.
+const nearlyAll = 0.99
+
 // AboutReplay says in sentences how far the simulator's predictions can be trusted.
 func AboutReplay(s *whatif.Simulator) string {
 	text := "The replay of the unchanged run is off by " + whatif.SpellError(s.ReplayError) + "."
-	if s.Kept < 0.99 {
+	if s.Kept < nearlyAll {
 		text += " It uses " + units.Percent(s.Kept) + " of the calls, spread over the run."
 	}
 	return text
@@ -48,7 +51,7 @@ func Plan(s *whatif.Simulator, findings []analysis.Finding) []whatif.Stage {
 
 // PathRow is the critical path's time in one kind of work, at one line.
 type PathRow struct {
-	// Kind is that of a command, or "launch", "call", "wakeup", "host" or "tracing".
+	// Kind is that of a command, or "launch", "call", "wakeup", "host", "tracing" or "unknown".
 	Name, Kind string
 	// Place is nil if it is not known.
 	Place *trace.Place
@@ -97,6 +100,8 @@ func (p *PathRow) Label() string {
 		return "host code"
 	case whatif.PathTracing.String():
 		return "clscope's recorder"
+	case whatif.PathUnknown.String():
+		return "not in the replay"
 	}
 	return p.Name
 }
@@ -110,7 +115,7 @@ func (r *text) whatIf() {
 	r.heading("What if · a prediction")
 	p := s.Predict(r.options.WhatIf...)
 	if p == nil {
-		r.paragraph("  ", "Nothing is predicted. "+s.WhyNoPrediction())
+		r.paragraph("  ", "Nothing is predicted. "+s.WhyNoPrediction(r.options.WhatIf...))
 		return
 	}
 	r.paragraph("  ", "With "+Names(r.options.WhatIf)+":")
@@ -171,5 +176,7 @@ func (r *text) criticalPath() {
 	if len(rest) > 0 {
 		rows = append(rows, []string{units.Plural(len(rest), "other part"), units.Duration(sum(rest, total)), share(sum(rest, total), s.Wall)})
 	}
-	r.table(rows, 1)
+	if r.table(rows, 1); s.Kept < nearlyAll {
+		r.paragraph("  ", "These times are estimated from "+units.Percent(s.Kept)+" of the calls.")
+	}
 }

@@ -32,7 +32,7 @@ func (w *whatIf) draw(a canvas.Area, s *snapshot) {
 	inside := a.Panel("what if")
 	p := w.prediction
 	if p == nil || w.preview == nil {
-		inside.Message("Nothing is predicted. "+s.simulator.WhyNoPrediction(), a.Dim)
+		inside.Message("Nothing is predicted. "+s.simulator.WhyNoPrediction(w.changes...), a.Dim)
 		return
 	}
 	w.zoom = max(-8, min(w.zoom, int(math.Ceil(math.Log2(float64(w.preview.Length)/float64(w.preview.Few))))))
@@ -176,7 +176,10 @@ func kindWord(k trace.Kind) string {
 
 // describeSpeed says how much of a command's time can matter.
 func describeSpeed(theme *canvas.Theme, s *snapshot, g *analysis.Group, width int) []canvas.Line {
-	ran, onPath := s.simulator.Running(g.Name)
+	ran, onPath, known := s.simulator.Running(g.Name)
 	text := fmt.Sprintf("%s ran for about %s, of which %s is on the critical path. Making it faster saves at most that.", g.Name, units.Duration(ran), units.Duration(onPath))
+	if !known {
+		text = fmt.Sprintf("%s ran for about %s. It is not known how much of that is on the critical path.", g.Name, units.Duration(ran))
+	}
 	return append(canvas.Wrap(text, width, canvas.Text), canvas.Wrap("→ Press → to assume a speed-up, and ← to take it back.", width, theme.Good)...)
 }

@@ -54,7 +54,7 @@ func faster(t *trace.Trace, k *Kernel, shapes []trace.ShapeID) *whatif.Change {
 	for _, id := range shapes {
 		builds[t.Shapes[id].Kernel] = true
 	}
-	change := whatif.Faster(k.folder, func(s *trace.Shape) bool { return s.Name == k.Name && builds[s.Kernel] }, k.Best.Speedup)
+	change := whatif.Faster(filepath.Base(k.folder), func(s *trace.Shape) bool { return s.Name == k.Name && builds[s.Kernel] }, k.Best.Speedup)
 	if len(shapes) > 1 {
 		change.Caveat = "This assumes the same speed-up for the other launch sizes of " + k.Name + "."
 	}
@@ -69,7 +69,7 @@ func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*
 	}}
 	original, tuned := s.Predict(withoutSaving), s.Predict(append(slices.Clone(changes), withoutSaving)...)
 	if original == nil || tuned == nil {
-		return &ProgramTime{Caveats: []string{}, Problem: s.WhyNoPrediction()}
+		return &ProgramTime{Caveats: []string{}, Problem: s.WhyNoPrediction(append(slices.Clone(changes), withoutSaving)...)}
 	}
 	before, caveats := original.Wall, append([]string{}, tuned.Caveats...)
 	if s.Kept < 1 { // the replay has only some of the intervals
