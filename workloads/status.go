@@ -23,6 +23,9 @@ const (
 // WarningNote is followed by a colon in a note that the user must not miss.
 const WarningNote = "warning"
 
+// SpareNote begins the note that says that buffers have extra memory after their data.
+const SpareNote = "spare"
+
 // Status is what a run reports about itself.
 type Status struct {
 	Phase Phase

@@ -96,7 +96,7 @@ func (r *kernelBound) describe(k kernelTime) string {
 			card := *r.cards[id]
 			card.Time = k.activity.Running / time.Duration(k.activity.Timed)
 			text := fmt.Sprintf("A launch takes %s, with %s.", units.Duration(card.Time), card.AboutLaunch())
-			if card.Bandwidth() > 0 {
+			if w := r.trace.Workload; card.Bandwidth() > 0 && (w == nil || !w.SpareMemory) {
 				text += fmt.Sprintf(" It has %s, which implies %s if it uses each byte once.", card.AboutBuffers(), units.Bandwidth(card.Bandwidth()))
 			}
 			return text

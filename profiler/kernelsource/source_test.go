@@ -146,5 +146,8 @@ func FuzzSource(f *testing.F) {
 	for body := range bodies {
 		f.Add(program(body))
 	}
-	f.Fuzz(func(t *testing.T, source string) { checkConsistent(t, source) })
+	f.Fuzz(func(t *testing.T, source string) {
+		checkConsistent(t, source)
+		Parse(source, "").Strides("k", 0)
+	})
 }

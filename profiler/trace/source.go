@@ -67,9 +67,11 @@ type Workload struct {
 	Verified *bool `json:"verified"`
 	// IntendedRace is set if Verified is false only because of a race that the workload
 	// was asked to have. The device computed the right result.
-	IntendedRace bool              `json:"intended_race,omitempty"`
-	Knobs        map[string]string `json:"knobs,omitempty"`
-	Readings     []Reading         `json:"readings,omitempty"`
+	IntendedRace bool `json:"intended_race,omitempty"`
+	// SpareMemory is set if buffers are larger than their data, because their sizes were guessed.
+	SpareMemory bool              `json:"spare_memory,omitempty"`
+	Knobs       map[string]string `json:"knobs,omitempty"`
+	Readings    []Reading         `json:"readings,omitempty"`
 }
 
 // Reading is a figure that a workload measured for itself.

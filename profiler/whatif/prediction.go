@@ -131,6 +131,9 @@ func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 	return sum, true
 }
 
+// LittleLeft is the caveat about the loop's remaining time.
+const LittleLeft = "The change removes most of the loop's time, so the time that remains is only a rough figure."
+
 // caveats are those that follow from the run, and not from a change.
 func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 	const noticeable, littleLeft = 0.05, 0.25
@@ -150,7 +153,7 @@ func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 		caveats = append(caveats, s.aboutUnknown())
 	}
 	if left := s.working - s.Tracing - p.Saving; float64(left) < littleLeft*float64(s.working) {
-		caveats = append(caveats, "Little of the loop's time is left, so costs that are small now may be a large part of it.")
+		caveats = append(caveats, LittleLeft)
 	} else if !s.tracingKnown && s.shortCommands(left) {
 		caveats = append(caveats, "The driver's profiling overhead was not measured, so it is still included.")
 	}

@@ -28,7 +28,7 @@ func (g *guess) complete() error {
 		}
 	}
 	if slices.ContainsFunc(g.params, func(p *param) bool { return p.buffer != nil && p.buffer.padding > 0 }) {
-		g.assume("spare", "a buffer of a guessed size has extra memory after it, in case the guess is too small")
+		g.assume(workloads.SpareNote, "a buffer of a guessed size has extra memory after it, in case the guess is too small")
 	}
 	g.warnOfLoops()
 	if mentions(g.hints.body, []string{"printf"}) {

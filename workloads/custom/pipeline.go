@@ -181,7 +181,7 @@ func locate(err error, text string) error {
 			case "units":
 				known = "source, binary, il, build_options"
 			case "origin":
-				known = "command, device, platform, time_ns, time_low_ns, time_high_ns, pause_ns, share, launch, launches, not_saved, " +
+				known = "command, device, platform, time_ns, time_low_ns, time_high_ns, pause_ns, share, launch, launches, other_sizes, not_saved, " +
 					"and launch_stack and build_stack with file, line, function, module, library"
 			case "steps":
 				known = "kernel, global, local, offset, args, arguments, write, read, blocking, copy, to, clear, name, queue, after; " +

@@ -117,7 +117,8 @@ func TestReplaysGiveTheProgramsOutput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o.Command = []string{program, name}
-			if s := extractOne(t, o); len(s.Launch.Origin.NotSaved) > 0 {
+			// The SVM pointer lies inside its block.
+			if s := extractOne(t, o); (len(s.Launch.Origin.NotSaved) > 0) != (name == "svm") {
 				t.Error(s.Launch.Origin.NotSaved)
 			}
 		})
@@ -191,7 +192,7 @@ func TestWhatIsNotSavedIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if lacks := result.Saved[0].Launch.Origin.NotSaved; len(lacks) != 1 || !strings.Contains(lacks[0], "index 1 holds SVM pointers") {
+	if lacks := result.Saved[0].Launch.Origin.NotSaved; len(lacks) != 2 || !strings.Contains(lacks[0], "4096 bytes before") || !strings.Contains(lacks[1], "index 1 holds SVM pointers") {
 		t.Error(lacks)
 	}
 	for want, o := range map[string]Options{

@@ -70,7 +70,7 @@ func (r *run) originOf(k *kernel, c choice, o *Options) launch.Origin {
 		TimeNS: c.typical.Nanoseconds(), TimeLowNS: c.low.Nanoseconds(), TimeHighNS: c.high.Nanoseconds(),
 		PauseNS: c.size.typicalPause().Nanoseconds(), Share: float64(k.total) / float64(max(r.busy, 1)),
 		Launch: c.Number, Launches: max(c.Number, r.launches[processKernel{c.process, k.name}]),
-		LaunchStack: r.frames(c.stack), BuildStack: r.frames(r.builds[k.program]),
+		OtherSizes: len(k.shapes) - 1, LaunchStack: r.frames(c.stack), BuildStack: r.frames(r.builds[k.program]),
 	}
 }
 

@@ -17,6 +17,23 @@ type storage struct {
 	WasZero       bool            `json:"was_zero"`
 	Changed       bool            `json:"changed"`
 	HoldsPointers bool            `json:"holds_pointers"`
+	IsSVM         bool            `json:"is_svm"`
+	// Start is its place in its buffer or SVM block.
+	Start int `json:"start"`
+}
+
+// aboutSVM says in what way an SVM pointer may not be replayed, or is "".
+func (s *storage) aboutSVM(argument, offset int) string {
+	const leastAlignment = 128 // of a sub-buffer, on any device
+	switch {
+	case !s.IsSVM:
+	case offset%leastAlignment != 0:
+		return fmt.Sprintf("The SVM pointer with index %d lies %d bytes after another one in the same block. "+
+			"A replay makes it a sub-buffer, and a driver refuses one that is not aligned to %d bytes.", argument, offset, leastAlignment)
+	case offset == 0 && s.Start > 0:
+		return fmt.Sprintf("The %d bytes before the SVM pointer with index %d are not saved. The replay fails if the kernel uses negative indices.", s.Start, argument)
+	}
+	return ""
 }
 
 type argument struct {
@@ -90,6 +107,9 @@ func (c *candidate) moveMemory(folder string, l *saved.Launch) error {
 		case launch.BufferArg:
 			arg.Buffer = a.buffer(l, subBuffers)
 			a.HoldsPointers = c.Storages[a.Storage].HoldsPointers
+			if text := c.Storages[a.Storage].aboutSVM(i, a.Offset); text != "" {
+				l.Origin.NotSaved = append(l.Origin.NotSaved, text)
+			}
 		}
 		if a.HoldsPointers {
 			l.Origin.NotSaved = append(l.Origin.NotSaved, fmt.Sprintf("The argument with index %d holds SVM pointers. "+

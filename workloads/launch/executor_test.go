@@ -91,7 +91,7 @@ func TestEachTimedLaunchStartsFromTheInputs(t *testing.T) {
 	r := x.Replay(0)
 	_, err := r.Capture(r.Original, &Output{})
 	device := x.context.Device
-	defer func(real string) { device.Type = real }(device.Type)
+	defer func(was string) { device.Type = was }(device.Type)
 	for _, device.Type = range []string{"cpu", "gpu"} { // They are paced in different ways.
 		for _, c := range []Conditions{{}, {Queued: true}, {Queued: true, Evicted: minEvicted}, {Pause: minPause}} {
 			r.SetConditions(c, Timer{})

@@ -28,6 +28,8 @@ type Origin struct {
 	// Launch counts from 1 among the kernel's Launches.
 	Launch   int `json:"launch" toml:"launch"`
 	Launches int `json:"launches" toml:"launches"`
+	// OtherSizes counts the other global or work-group sizes with which the program launched this build.
+	OtherSizes int `json:"other_sizes" toml:"other_sizes"`
 	// The call stacks of the enqueue call and of the build, innermost frame first.
 	LaunchStack []Frame `json:"launch_stack" toml:"launch_stack"`
 	BuildStack  []Frame `json:"build_stack" toml:"build_stack"`
@@ -41,7 +43,7 @@ func (o *Origin) Check() error {
 	case o == nil:
 	case !(o.Share >= 0 && o.Share <= 1):
 		return fmt.Errorf("origin: share is %v, which is not from 0 to 1", o.Share)
-	case min(o.TimeNS, o.TimeLowNS, o.TimeHighNS, o.PauseNS) < 0 || min(o.Launch, o.Launches) < 0:
+	case min(o.TimeNS, o.TimeLowNS, o.TimeHighNS, o.PauseNS) < 0 || min(o.Launch, o.Launches, o.OtherSizes) < 0:
 		return errors.New("origin: a time or a number of launches is negative")
 	}
 	return nil

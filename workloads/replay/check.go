@@ -74,7 +74,7 @@ func (r Result) AboutOutput() string {
 		if r.OtherDevice {
 			return "The replay's output differs from that of the program, which ran on another device."
 		}
-		return "The replay's output differs from the program's. Either a file was edited, or the kernel uses something that was not saved, such as a pointer inside a buffer."
+		return "The replay's output differs from the program's. Either a file was edited, or the kernel uses something that was not saved, such as a pointer inside a buffer or the value of __LINE__."
 	}
 	return ""
 }

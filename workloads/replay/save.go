@@ -111,9 +111,9 @@ func Experiments(p saved.Program) string {
 	units := append([]saved.Unit{p.Unit}, p.Units...)
 	switch {
 	case slices.ContainsFunc(units, func(u saved.Unit) bool { return u.Binary != "" }):
-		return "Only the driver's binary could be saved. It runs only on this device and driver, and clscope tune can try only other work-group sizes and global sizes."
+		return "Only the driver's binary could be saved. It runs only on this device and driver, and clscope tune can try only other work-group sizes."
 	case slices.ContainsFunc(units, func(u saved.Unit) bool { return u.IL != "" }):
-		return "The program is in an intermediate language, without source. clscope tune can try only other work-group sizes, global sizes and build options."
+		return "The program is in an intermediate language, without source. clscope tune can try only other work-group sizes and build options."
 	}
 	return ""
 }

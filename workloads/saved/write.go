@@ -222,6 +222,7 @@ func (w *writer) origin() {
 	}
 	w.setNumber("launch", int64(o.Launch))
 	w.setNumber("launches", int64(o.Launches))
+	w.setNumber("other_sizes", int64(o.OtherSizes))
 	w.setList("not_saved", o.NotSaved)
 	w.stack("launch_stack", o.LaunchStack)
 	w.stack("build_stack", o.BuildStack)

@@ -133,16 +133,20 @@ func define(u *launch.Unit, macro, value string) {
 	}
 }
 
-// macroValue is the macro's value in the program, or "".
+// macroValue is the macro's value in the program. It is "" if there is none, or if
+// branches of the source give it different ones.
 func macroValue(p launch.Program, macro string) string {
 	option, directive := MacroPatterns(macro)
 	for _, u := range p.Parts() {
-		m := option.FindStringSubmatch(u.Options)
-		if m == nil {
-			m = directive.FindStringSubmatch(u.Source)
-		}
-		if m != nil {
+		if m := option.FindStringSubmatch(u.Options); m != nil {
 			return strings.TrimSpace(m[2])
+		}
+		var values []string
+		for _, m := range directive.FindAllStringSubmatch(u.Source, -1) {
+			values = append(values, strings.TrimSpace(m[2]))
+		}
+		if values = slices.Compact(values); len(values) == 1 {
+			return values[0]
 		}
 	}
 	return ""

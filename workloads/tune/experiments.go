@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"clscope/profiler/kernelsource"
 	"clscope/workloads/launch"
 )
 
@@ -133,19 +134,24 @@ func (s *Subject) swap() []proposal {
 	return []proposal{{Edit: Edit{ID: Swap}, first: true}}
 }
 
-var asksForLaunchSize = regexp.MustCompile(`\bget_(global_size|num_groups)\b`)
+// strides needs the source. An equal output alone proves too little: a kernel that works
+// in place gives one with fewer work-items if the rest of its data happens to be at rest.
+func (s *Subject) strides(dimension int) bool {
+	return slices.ContainsFunc(s.Program.Parts(), func(u launch.Unit) bool {
+		return kernelsource.Parse(u.Source, u.Options).Strides(s.Kernel.Name, dimension)
+	})
+}
 
 // globals are other global sizes for a kernel that strides over its data. More
 // work-items would make any other kernel access memory outside its buffers. So half as
-// many come first: only a kernel that strides gives the same output with those.
+// many come first, and must give the same output.
 func (s *Subject) globals() (all []proposal) {
 	const maxItems = 1 << 30
-	code, whole := s.code()
-	if whole && !asksForLaunchSize.MatchString(code) {
-		return nil
-	}
 	shape := s.Kernel.Range
 	for d := range shape.Dims() {
+		if !s.strides(d) {
+			continue
+		}
 		inUse, group := shape.Global[d], max(shape.Local[d], 1)
 		var half *Edit
 		add := func(side int, reason string) {
@@ -161,7 +167,7 @@ func (s *Subject) globals() (all []proposal) {
 			}
 		}
 		// A single work-group cannot be halved. Only the source can then show a stride.
-		if add(inUse/2, ""); half == nil && (!whole || shape.Dims() > 1) {
+		if add(inUse/2, ""); half == nil && shape.Dims() > 1 {
 			continue
 		}
 		elements, reason := s.elements(inUse)

@@ -53,7 +53,8 @@ type Best struct {
 	TimeNS int64  `json:"time_ns"`
 	// Times are the samples that TimeNS is the median of.
 	Times trial.Samples `json:"-"`
-	// Speedup is the median over the Rounds, and Low and High are its 99 % interval.
+	// Speedup is the original's median over TimeNS. Low and High hold it, and the 99 % interval
+	// of the speed-ups in the single Rounds.
 	Speedup  float64      `json:"speedup"`
 	Low      float64      `json:"low"`
 	High     float64      `json:"high"`
@@ -67,9 +68,10 @@ type Best struct {
 }
 
 func (s *Subject) newBest(c candidate, final *trial.Final) *Best {
+	speedup := final.BaselineTimes.Median() / max(final.LeaderTimes.Median(), 1)
 	best := &Best{
 		Change: c.change.String(), Edits: c.change, TimeNS: int64(final.LeaderTimes.Median()), Times: final.LeaderTimes, Rounds: len(final.LeaderTimes),
-		Speedup: final.Speedup.Median, Low: final.Speedup.Low, High: final.Speedup.High, Output: c.output.Match, MaxError: maxError(c.output),
+		Speedup: speedup, Low: min(speedup, final.Speedup.Low), High: max(speedup, final.Speedup.High), Output: c.output.Match, MaxError: maxError(c.output),
 	}
 	shape := c.change.Launch(s.Kernel).Range
 	best.Global, best.Local = FormatSize(shape.Global), FormatSize(shape.Local)

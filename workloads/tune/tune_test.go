@@ -58,11 +58,18 @@ func (m *model) TimeAsInProgram(c Change) (float64, error) {
 	return ns + m.wakeUp, err
 }
 
+const stridingSource = `#define TILE 4 // rows
+kernel void k(global float *x, int rows) {
+	for (int i = get_global_id(0); i < rows; i += get_global_size(0))
+		for (int j = get_global_id(1); j < 64; j += get_global_size(1)) x[i * 64 + j] *= 0.5;
+}`
+
 // subject strides over 4,096 rows with 256x64 work-items.
 func subject() Subject {
 	return Subject{
-		Program: launch.Program{Unit: launch.Unit{Source: "#define TILE 4 // rows\nx = 0.5 * get_global_size(0);", Options: "-DA=1 -cl-opt-disable"}},
+		Program: launch.Program{Unit: launch.Unit{Source: stridingSource, Options: "-DA=1 -cl-opt-disable"}},
 		Kernel: launch.Kernel{
+			Name:   "k",
 			Range:  opencl.Items(256, 64).Groups(16, 2),
 			Args:   []launch.Arg{{Kind: launch.BufferArg}, {Name: "rows", Kind: launch.ValueArg, Type: "int", Value: opencl.Bytes([]int32{4096})}},
 			Groups: launch.GroupLimits{MaxItems: 256, MaxSides: [3]int{256, 256, 64}},
@@ -215,5 +222,25 @@ func TestWorkGroupSizesAreNotOnlyPowersOfTwo(t *testing.T) {
 	s.Kernel.Groups.MayRoundUp = true
 	if rounded := (Change{{ID: Local, Size: [3]int{128}}}).Launch(s.Kernel); before || !has(128) || rounded.Range.Global[0] != 1_000_064 {
 		t.Errorf("the sizes are %v, and the launch is %+v", s.locals(nil), rounded)
+	}
+}
+
+func TestAKernelThatDoesNotStrideKeepsItsGlobalSize(t *testing.T) {
+	// The model gives the same output for every size, as data at rest would.
+	for name, unit := range map[string]launch.Unit{
+		"in place": {Source: "kernel void k(global float *x, int rows) { x[get_global_id(1) * get_global_size(0) + get_global_id(0)] *= 2; }"},
+		"binary":   {Binary: []byte{1}},
+	} {
+		r := run(t, &model{}, func(t *Tuning) { t.Subject.Program.Unit = unit })
+		if len(r.Experiments) == 0 || slices.ContainsFunc(r.Experiments, func(e Experiment) bool { return e.ID == Global }) {
+			t.Errorf("%s: got %+v", name, r.Experiments)
+		}
+	}
+}
+
+func TestEachValueIsTriedIfBranchesDefineAMacro(t *testing.T) {
+	s := Subject{Program: launch.Program{Unit: launch.Unit{Source: "#ifdef SMALL\n#define N 2\n#else\n#define N 40\n#endif"}}}
+	if got := s.defines([]Vary{{"N", []string{"2", "10"}}}); len(got) != 2 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -34,9 +34,7 @@ func (a adviser) advise(c tune.Change) (all []Advice) {
 		case tune.Define:
 			all = append(all, a.aboutMacro(e))
 		case tune.Swap:
-			all = append(all, Advice{e.ID, "Exchange dimensions 0 and 1 in the kernel: write get_global_id(1) for get_global_id(0) and the reverse, " +
-				"and the same for the other work-item functions. Neighbouring work-items differ in dimension 0, so that should be the one that goes along memory.",
-				a.kernelLines(dimensionCall, 3)})
+			all = append(all, a.aboutSwap())
 		}
 	}
 	if sizes := a.aboutSizes(c); sizes != nil {
@@ -49,6 +47,26 @@ func (a adviser) advise(c tune.Change) (all []Advice) {
 }
 
 var dimensionCall = regexp.MustCompile(`\b(` + tune.WorkItemFunctions + `)\s*\(\s*[01][uU]?\s*\)`)
+
+var requiredSize = regexp.MustCompile(`\breqd_work_group_size\b`)
+
+func (a adviser) aboutSwap() Advice {
+	advice := Advice{tune.Swap, "Exchange dimensions 0 and 1 in the kernel: write get_global_id(1) for get_global_id(0) and the reverse, " +
+		"and the same for the other work-item functions. Neighbouring work-items differ in dimension 0, so that should be the one that goes along memory.",
+		a.kernelLines(dimensionCall, 3)}
+	if k := &a.Subject.Kernel; k.Groups.Fixed && k.Range.Local[0] != k.Range.Local[1] {
+		advice.Text += " Also exchange the first two numbers of reqd_work_group_size."
+		advice.Places = append(advice.Places, a.placesIn(a.kernelHead(), requiredSize, 1)...)
+	}
+	if shared := a.placesIn(a.linesOutsideKernels(), dimensionCall, 3); shared != nil {
+		advice.Text += " That includes the functions and macros that the kernel uses."
+		if a.hasOtherKernels() {
+			advice.Text += " If another kernel uses them too, give this one its own copy: the other kernels were not checked."
+		}
+		advice.Places = append(advice.Places, slices.DeleteFunc(shared, func(p Place) bool { return slices.Contains(advice.Places, p) })...)
+	}
+	return advice
+}
 
 func (a adviser) aboutOption(e tune.Edit) Advice {
 	if e.Add == "" {
@@ -86,6 +104,9 @@ func (a adviser) aboutMacro(e tune.Edit) Advice {
 	text := fmt.Sprintf("Set the macro %s to %s", e.Macro, e.Value)
 	if !slices.ContainsFunc(a.Subject.Program.Parts(), func(u launch.Unit) bool { return option.MatchString(u.Options) }) {
 		if lines := a.sourceLines(directive, 2); lines != nil {
+			if len(lines) > 1 {
+				text += ", in the branch that your build uses"
+			}
 			return Advice{e.ID, text + ".", lines}
 		}
 	}
@@ -130,6 +151,9 @@ func (a adviser) aboutSizes(c tune.Change) *Advice {
 		advice.Text += " The global size is rounded up, so make sure that the kernel checks its id before every access."
 	}
 	if a.origin != nil {
+		if a.origin.OtherSizes > 0 && after.Range.Local[0] != 0 && slices.ContainsFunc(c, func(e tune.Edit) bool { return e.ID == tune.Local }) {
+			advice.Text += " The program launches this kernel with other sizes too. Keep the old work-group size for each global size that the new one does not divide."
+		}
 		advice.Text += byLibrary(a.origin.LaunchStack)
 	}
 	return advice

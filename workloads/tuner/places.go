@@ -155,9 +155,7 @@ func (a adviser) findInProgram(pattern *regexp.Regexp) (places []Place) {
 // kernelLines are the first matching lines in the kernel's own definition, or
 // else the first in its source.
 func (a adviser) kernelLines(pattern *regexp.Regexp, limit int) []Place {
-	head := regexp.MustCompile(`\bvoid\s+` + regexp.QuoteMeta(a.Subject.Kernel.Name) + `\s*\(`)
-	all := slices.Concat(a.Lines...)
-	start := max(0, slices.IndexFunc(all, func(l custom.SourceLine) bool { return head.MatchString(l.Text) }))
+	all, start := a.kernelStart()
 	end := min(start+1, len(all))
 	for end < len(all) && !kernelKeyword.MatchString(codeOf(all[end])) {
 		end++
@@ -166,6 +164,37 @@ func (a adviser) kernelLines(pattern *regexp.Regexp, limit int) []Place {
 		return places
 	}
 	return a.sourceLines(pattern, limit)
+}
+
+// kernelStart returns all lines, and the one with the kernel's name, or else the first.
+func (a adviser) kernelStart() (all []custom.SourceLine, start int) {
+	head := regexp.MustCompile(`\bvoid\s+` + regexp.QuoteMeta(a.Subject.Kernel.Name) + `\s*\(`)
+	all = slices.Concat(a.Lines...)
+	return all, max(0, slices.IndexFunc(all, func(l custom.SourceLine) bool { return head.MatchString(l.Text) }))
+}
+
+// kernelHead returns the line with the kernel's name, and then the few before it, where its attributes are.
+func (a adviser) kernelHead() []custom.SourceLine {
+	const attributeLines = 3
+	all, start := a.kernelStart()
+	head := all[max(0, start-attributeLines):min(start+1, len(all))]
+	slices.Reverse(head)
+	return head
+}
+
+// linesOutsideKernels are those of other functions and of macros.
+func (a adviser) linesOutsideKernels() (outside []custom.SourceLine) {
+	depth, inKernel := 0, false
+	for _, l := range slices.Concat(a.Lines...) {
+		code := codeOf(l)
+		if inKernel = inKernel || depth == 0 && kernelKeyword.MatchString(code+" "); !inKernel {
+			outside = append(outside, l)
+		}
+		if depth = max(0, depth+strings.Count(code, "{")-strings.Count(code, "}")); depth == 0 && strings.Contains(code, "}") {
+			inKernel = false
+		}
+	}
+	return outside
 }
 
 func (a adviser) sourceLines(pattern *regexp.Regexp, limit int) []Place {

@@ -72,6 +72,8 @@ func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*
 		return &ProgramTime{Caveats: []string{}, Problem: s.WhyNoPrediction(append(slices.Clone(changes), withoutSaving)...)}
 	}
 	before, caveats := original.Wall, append([]string{}, tuned.Caveats...)
+	// These figures are for the whole program, and leaving out the saving is no change to it.
+	caveats = slices.DeleteFunc(caveats, func(c string) bool { return c == whatif.LittleLeft })
 	if s.Kept < 1 { // the replay has only some of the intervals
 		before = s.Wall - s.Tracing - totalOf(saving)
 		caveats = append(caveats, "Only parts of this long run were replayed, and saving the launches disturbed it.")

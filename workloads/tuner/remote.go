@@ -45,6 +45,9 @@ func (b *remoteBench) open() (err error) {
 	}
 	if failure, ok := errors.AsType[*child.Failure](err); ok {
 		advice := "If its sizes or arguments were guessed, clscope run lists the guesses."
+		if origin, _ := b.request.Spec.Origin(); origin != nil {
+			advice = strings.Join(origin.NotSaved, " ")
+		}
 		if failure.HungFor > 0 {
 			advice = worker.TimeoutVariable + "=5m allows more time."
 		}

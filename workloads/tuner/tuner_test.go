@@ -155,7 +155,7 @@ func TestTheAdviceNamesTheLinesOfTheProgram(t *testing.T) {
 		}
 	}
 	for _, want := range []string{
-		"goes along memory. [ main.c:3]", "Change the global size from 4x2 to 2x4, and the work-group size from 2x1 to 1x2. [ main.c:6] [through the library lib.py:9]",
+		"of reqd_work_group_size. [ main.c:3]", "Change the global size from 4x2 to 2x4, and the work-group size from 2x1 to 1x2. [ main.c:6] [through the library lib.py:9]",
 		"Remove -g from the build options. [ main.c:4]",
 	} {
 		if !strings.Contains(text, want) {

@@ -22,7 +22,9 @@ func (r *Run) noteWorkload(final bool) {
 		return
 	}
 	r.notedAt, r.notedPhase = time.Now(), s.Phase
-	r.Session().Note(wire.Note{Workload: &trace.Workload{Name: r.workload.Name, Verified: s.Verified, IntendedRace: s.IntendedRace, Knobs: s.Settings, Readings: s.Readings}})
+	r.Session().Note(wire.Note{Workload: &trace.Workload{Name: r.workload.Name, Verified: s.Verified, IntendedRace: s.IntendedRace,
+		SpareMemory: slices.ContainsFunc(s.Notes, func(note string) bool { return strings.HasPrefix(note, workloads.SpareNote+":") }),
+		Knobs:       s.Settings, Readings: s.Readings}})
 }
 
 // crash is a child.Failure with what the run was doing at the time.

@@ -145,8 +145,9 @@ static void json_launch(FILE *out, const struct save *s) {
   fputs("],\"storages\":[", out);
   for (cl_uint i = 0; i < s->storage_count; i++) {
     const struct storage *t = &s->storages[i];
-    fprintf(out, "%s{\"bytes\":%" PRIu64 ",\"flags\":%" PRIu64 ",\"was_zero\":%s,\"changed\":%s,\"holds_pointers\":%s}", json_comma(i),
+    fprintf(out, "%s{\"bytes\":%" PRIu64 ",\"flags\":%" PRIu64 ",\"was_zero\":%s,\"changed\":%s,\"holds_pointers\":%s,", json_comma(i),
             t->view.bytes, (uint64_t)t->view.flags, json_bool(t->was_zero), json_bool(t->changed), json_bool(t->holds_pointers));
+    fprintf(out, "\"is_svm\":%s,\"start\":%" PRIu64 "}", json_bool(t->view.is_svm), t->view.start);
   }
   fputc(']', out);
 }
