@@ -148,7 +148,7 @@ func (l Layout) place(p tuner.Place, indent string) []canvas.Line {
 	case p.Role == "":
 		where = []string{"in", p.Function, "(compile with -g to get the line)"}
 	default:
-		where = []string{p.Role, p.Function}
+		where = []string{p.Role, shortPath(p.Function)} // It may be the path of a module.
 	}
 	line := canvas.Text.Says(indent).Add(l.Accent, plain.Line(strings.Join(slices.DeleteFunc(where, func(s string) bool { return s == "" }), " ")))
 	switch {
