@@ -10,14 +10,8 @@ import (
 // a division by it. A kernel that takes the global size only as the width of its data
 // has neither.
 func (s *Source) Strides(kernel string, dimension int) bool {
-	st := strideSearch{Source: s, dimension: strconv.Itoa(dimension), counts: map[string]bool{}, shares: map[string]bool{}}
-	var bodies []tokens
+	st := strideSearch{dimension: strconv.Itoa(dimension), counts: map[string]bool{}, shares: map[string]bool{}}
 	names := s.reachable(kernel)
-	for _, name := range names {
-		for _, f := range s.functions[name] {
-			bodies = append(bodies, f.body)
-		}
-	}
 	for known := -1; known < len(st.counts)+len(st.shares); {
 		known = len(st.counts) + len(st.shares)
 		for _, name := range names {
@@ -26,7 +20,14 @@ func (s *Source) Strides(kernel string, dimension int) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(bodies, st.hasLoop)
+	for _, name := range names {
+		for _, f := range s.functions[name] {
+			if st.hasLoop(f.body) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // reachable returns a function and all that it may call.
@@ -46,7 +47,6 @@ func (s *Source) reachable(name string) []string {
 
 // strideSearch goes by names alone, whichever function they are in.
 type strideSearch struct {
-	*Source
 	dimension string
 	// counts are the variables and functions whose value comes from the number of work-items
 	// or work-groups, and shares those whose value comes from a division by such a number.

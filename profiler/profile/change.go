@@ -50,7 +50,7 @@ func (v View) Change(w WhatIf, findings []analysis.Finding) (*whatif.Change, err
 		return v.fixOf(w.Name, findings)
 	}
 	name := strings.ToLower(w.Name)
-	exact, called := func(s *trace.Shape) bool { return s.Name == w.Name }, func(s *trace.Shape) bool { return isCalled(s, name) }
+	exact, called := whatif.Named(w.Name), func(s *trace.Shape) bool { return isCalled(s, name) }
 	switch {
 	case v.hasCommand(exact):
 		return whatif.Faster(w.Name, exact, w.Factor), nil

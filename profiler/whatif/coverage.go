@@ -106,7 +106,7 @@ func (s *Simulator) completePath(totals pathTotals) {
 	for part := range totals {
 		if part.Kind == PathCommand && s.sampled {
 			if _, known := factors[part.Name]; !known {
-				r := s.runningOf(named(part.Name))
+				r := s.runningOf(Named(part.Name))
 				factors[part.Name] = min(maxCorrection, float64(r.first+r.rest)/float64(max(r.first+r.estimated, 1)))
 			}
 			totals[part] = scale(totals[part], factors[part.Name])
@@ -121,10 +121,6 @@ func (s *Simulator) completePath(totals pathTotals) {
 			totals[part] = scale(totals[part], float64(s.Wall)/float64(sum))
 		}
 	}
-}
-
-func named(name string) func(*trace.Shape) bool {
-	return func(s *trace.Shape) bool { return s.Name == name }
 }
 
 // missingAtEdges is how far the calls and commands of a part of a run end before its edges,

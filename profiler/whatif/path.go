@@ -61,7 +61,7 @@ func (s *Simulator) CriticalPath() []PathPart {
 // Running returns the time of the commands of a name, and the part of it on the critical
 // path. That part is not known if the replay is not typical of these commands.
 func (s *Simulator) Running(name string) (total, onPath time.Duration, known bool) {
-	r := s.runningOf(named(name))
+	r := s.runningOf(Named(name))
 	total = scale(r.first+r.rest, s.growth)
 	_, known = s.correction(r)
 	for _, part := range s.CriticalPath() {

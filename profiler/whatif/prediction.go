@@ -26,6 +26,11 @@ type Change struct {
 	commands func(*trace.Shape) bool
 }
 
+// Named matches the commands that have exactly this name.
+func Named(name string) func(*trace.Shape) bool {
+	return func(s *trace.Shape) bool { return s.Name == name }
+}
+
 // Faster makes the commands that match so many times as fast. name says which those are.
 func Faster(name string, matches func(*trace.Shape) bool, factor float64) *Change {
 	return &Change{Name: name + "=" + strconv.FormatFloat(factor, 'f', -1, 64) + "x", commands: matches, Edit: func(p *Plan) {
@@ -140,7 +145,7 @@ func (s *Simulator) caveats(p *Prediction, uneven bool) (caveats []string) {
 	if slices.ContainsFunc(s.stretches, func(st *stretch) bool { return st.severalThreads || st.otherThreadSetsEvents }) {
 		caveats = append(caveats, "Several threads use OpenCL, and how they wait for each other is inferred from their timing.")
 	}
-	if slices.ContainsFunc(s.stretches, (*stretch).runsOnCPU) {
+	if s.onCPU {
 		caveats = append(caveats, "On a CPU device, the commands' own times may change too.")
 	}
 	if s.Kept < 1 && uneven {

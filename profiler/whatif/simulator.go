@@ -64,6 +64,8 @@ type Simulator struct {
 	shapeTimes []shapeTime
 	// atEdges is as Sample.missingAtEdges gives it.
 	atEdges time.Duration
+	// onCPU is set if any replayed command ran on a CPU device.
+	onCPU bool
 
 	// growth is how many times longer the loop has become since the replay.
 	growth float64
@@ -89,6 +91,7 @@ func NewSimulator(sample *Sample, run Run) *Simulator {
 		return s
 	}
 	s.sampled, s.shapeTimes, s.atEdges = sample.stride > 1, sample.shapeTimes(), sample.missingAtEdges(run)
+	s.onCPU = slices.ContainsFunc(s.stretches, (*stretch).runsOnCPU)
 	if run.Ended {
 		s.stretches[len(s.stretches)-1].until = run.To
 	}
@@ -101,16 +104,17 @@ func NewSimulator(sample *Sample, run Run) *Simulator {
 			return s
 		}
 		path.add(&s.replay)
-		excess := s.replay.length() - st.measured()
+		measured, working := st.measured(), st.working()
+		excess := s.replay.length() - measured
 		traced += st.weighted(s.replay.length())
 		wrong += st.weighted(excess.Abs())
-		s.working += st.weighted(st.working())
+		s.working += st.weighted(working)
 		calls += st.calls
 
 		p := Plan{st, slices.Clone(st.timings)}
 		s.tracingKnown = p.removeTracing() && s.tracingKnown
 		s.replay.run(&p)
-		s.untraced, s.baselines = append(s.untraced, p.timings), append(s.baselines, baseline{s.replay.length(), st.working() + s.replay.length() - st.measured(), excess})
+		s.untraced, s.baselines = append(s.untraced, p.timings), append(s.baselines, baseline{s.replay.length(), working + s.replay.length() - measured, excess})
 		untraced += st.weighted(s.replay.length())
 	}
 	s.Replayed, s.ReplayError = true, float64(wrong)/float64(max(s.working, 1))

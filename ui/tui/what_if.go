@@ -79,7 +79,7 @@ func (w *whatIf) changesOf(f *figures) (changes []*whatif.Change) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.speed)) {
-		changes = append(changes, whatif.Faster(name, func(s *trace.Shape) bool { return s.Name == name }, w.speed[name]))
+		changes = append(changes, whatif.Faster(name, whatif.Named(name), w.speed[name]))
 	}
 	return changes
 }

@@ -136,10 +136,15 @@ func (s *Subject) swap() []proposal {
 
 // strides needs the source. An equal output alone proves too little: a kernel that works
 // in place gives one with fewer work-items if the rest of its data happens to be at rest.
-func (s *Subject) strides(dimension int) bool {
-	return slices.ContainsFunc(s.Program.Parts(), func(u launch.Unit) bool {
-		return kernelsource.Parse(u.Source, u.Options).Strides(s.Kernel.Name, dimension)
-	})
+func (s *Subject) strides() []bool {
+	byDimension := make([]bool, s.Kernel.Range.Dims())
+	for _, u := range s.Program.Parts() {
+		source := kernelsource.Parse(u.Source, u.Options)
+		for d := range byDimension {
+			byDimension[d] = byDimension[d] || source.Strides(s.Kernel.Name, d)
+		}
+	}
+	return byDimension
 }
 
 // globals are other global sizes for a kernel that strides over its data. More
@@ -148,8 +153,8 @@ func (s *Subject) strides(dimension int) bool {
 func (s *Subject) globals() (all []proposal) {
 	const maxItems = 1 << 30
 	shape := s.Kernel.Range
-	for d := range shape.Dims() {
-		if !s.strides(d) {
+	for d, strides := range s.strides() {
+		if !strides {
 			continue
 		}
 		inUse, group := shape.Global[d], max(shape.Local[d], 1)

@@ -52,9 +52,12 @@ func placesOf(sites []analysis.FindingSite) []Place {
 	const most = 3
 	places := []Place{}
 	for _, site := range sites {
+		if len(places) == most {
+			break
+		}
 		at := site.Place
 		place := framePlace(launch.Frame{File: at.File, Line: at.Line, Function: at.Function, Module: at.Module}, "")
-		if len(places) < most && !slices.Contains(places, place) {
+		if !slices.Contains(places, place) {
 			places = append(places, place)
 		}
 	}

@@ -67,9 +67,10 @@ func predictProgram(s *whatif.Simulator, saving []extract.Interval, changes ...*
 			p.LeaveOut(interval.From, interval.To)
 		}
 	}}
-	original, tuned := s.Predict(withoutSaving), s.Predict(append(slices.Clone(changes), withoutSaving)...)
+	changes = append(slices.Clone(changes), withoutSaving)
+	original, tuned := s.Predict(withoutSaving), s.Predict(changes...)
 	if original == nil || tuned == nil {
-		return &ProgramTime{Caveats: []string{}, Problem: s.WhyNoPrediction(append(slices.Clone(changes), withoutSaving)...)}
+		return &ProgramTime{Caveats: []string{}, Problem: s.WhyNoPrediction(changes...)}
 	}
 	before, caveats := original.Wall, append([]string{}, tuned.Caveats...)
 	// These figures are for the whole program, and leaving out the saving is no change to it.
