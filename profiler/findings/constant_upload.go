@@ -28,7 +28,8 @@ func (constantUpload) judge(e *evaluation) {
 const assumedFill = 500e9
 
 // fillInstead replaces an upload. In shared memory, a fill saves only the reading half of a
-// copy. If the host's time before it is about that of setting the array, that goes too.
+// usual copy, and no page faults. If the host's time before it is about that of setting the
+// array, that goes too.
 func fillInstead(p *whatif.Plan, i int) {
 	s := p.Step(i)
 	if host := p.HostTime(i); host > analysis.TimeToMove(s.Bytes, fastestLink) && host < analysis.TimeToMove(s.Bytes, slowestMemcpy) {
@@ -41,6 +42,6 @@ func fillInstead(p *whatif.Plan, i int) {
 		p.Pin(i)
 		p.SetRunning(i, min(p.Running(i), analysis.TimeToMove(s.Bytes, assumedFill)))
 	default:
-		p.SetRunning(i, p.Running(i)/2)
+		p.SetRunning(i, p.Running(i)-min(p.Running(i), p.UsualRunning(i))/2)
 	}
 }

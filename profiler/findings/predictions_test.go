@@ -162,6 +162,43 @@ func TestFixesPredictTheScriptedCure(t *testing.T) {
 	}
 }
 
+func TestMergedTinyKernelsKeepTheWorkOfTheLongOnes(t *testing.T) {
+	const launches, every, tiny, long = 2000, 20, 2 * us, 40 * us
+	s := script(tracetest.GPU())
+	for i := range launches {
+		s.now = s.now.Add(20 * us)
+		if i%every == every-1 {
+			s.launch(long)
+		} else {
+			s.launch(tiny)
+		}
+	}
+	s.finish()
+	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "tiny-kernels"})
+	if o.measured = launches / every * (long - tiny); math.Abs(o.error()) > 0.05 {
+		t.Errorf("predicted %v, and the long kernels have %v of work", o.predicted, o.measured)
+	}
+}
+
+func TestAFillInSharedMemoryKeepsThePageFaultsOfItsUpload(t *testing.T) {
+	const rounds, bytes, buffer, copying, faults = 20, 16 << 20, 1000, 2 * ms, 30 * ms
+	cpu := tracetest.GPU()
+	cpu.Type = trace.DeviceCPU
+	s := script(cpu)
+	s.kernel = s.AddKernel(0, trace.Kernel{Name: "add", Uses: string([]byte{byte(trace.Reads | trace.Writes | trace.SurelyWrites)})})
+	s.call(trace.FuncCreateBuffer, buffer, bytes, 0)
+	upload := tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Buffers: []uint64{buffer}, Operands: trace.Operands{Bytes: bytes, Host: 1 << 30}}
+	for takes := copying + faults; len(s.inFlight) < 2*rounds; takes = copying {
+		s.Fingerprint(s.enqueue(upload, takes), trace.Fingerprint{Hash: 1, Pattern: 1})
+		s.enqueue(tracetest.Command{Buffers: []uint64{buffer}}, 10*us)
+	}
+	s.finish()
+	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "constant-upload"})
+	if o.measured = rounds*copying/2 + faults; math.Abs(o.error()) > 0.05 {
+		t.Errorf("predicted %v, want %v", o.predicted, o.measured)
+	}
+}
+
 // An enqueue call on an idle CPU device wakes the driver's threads. A scripted one takes 3 µs.
 func TestLaunchesThatFollowEachOtherDoNotWakeACPUDevice(t *testing.T) {
 	const launches, bare = 1000, 2 * us

@@ -96,8 +96,22 @@ func mergeTinyKernels(p *whatif.Plan) {
 		return s.Is(trace.KindKernel) && minTinyPart*tiny[s.Shape] >= len(times[s.Shape])
 	}
 	for first, i := range mergeable(p, isTiny) {
-		all := times[p.Step(i).Shape]
-		p.SetRunning(first, p.Running(first)+max(0, all[len(all)/2]-emptyKernel))
+		p.SetRunning(first, p.Running(first)+workOfTinyKernel(p, i, times[p.Step(i).Shape]))
 		removeWithItsArguments(p, i)
 	}
+}
+
+// workOfTinyKernel is the time that a launch still needs when it is merged. sorted are the
+// times of its shape. A launch that takes several times the median has more work, such as
+// other data or a page fault. On a CPU, the longest ones have lost their core for a while.
+func workOfTinyKernel(p *whatif.Plan, i int, sorted []time.Duration) time.Duration {
+	const moreWork = 4
+	took, median := p.Running(i), sorted[len(sorted)/2]
+	if p.Step(i).Shape.Device.RunsOnCPU() {
+		took = min(took, sorted[len(sorted)*99/100])
+	}
+	if took <= moreWork*median {
+		took = median
+	}
+	return took - min(median, emptyKernel)
 }

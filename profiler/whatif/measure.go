@@ -1,6 +1,6 @@
 package whatif
 
-// This file takes the driver's delays from the timestamps of a stretch.
+// This file takes the driver's delays and the usual times of transfers from the timestamps of a stretch.
 
 import (
 	"slices"
@@ -220,4 +220,24 @@ func (s *stretch) plainOwn(i int32, held bool) time.Duration {
 		t.toQueued = min(t.toQueued, s.deviceOf(step).call)
 	}
 	return max(t.toQueued, s.deviceOf(step).call)
+}
+
+type transferClass struct {
+	shape *trace.Shape
+	bytes uint64
+}
+
+func (s *stretch) measureTransfers() {
+	times := map[transferClass][]time.Duration{}
+	for _, i := range s.byStop {
+		if step := &s.steps[i]; step.Bytes > 0 {
+			class := transferClass{step.Shape, step.Bytes}
+			times[class] = append(times[class], s.timings[i].run)
+		}
+	}
+	s.usualRunning = make(map[transferClass]time.Duration, len(times))
+	for class, all := range times {
+		slices.Sort(all)
+		s.usualRunning[class] = all[(len(all)-1)/2]
+	}
 }

@@ -42,6 +42,12 @@ func (p *Plan) LastKernel(i int) (launch int, ok bool) {
 // Running returns the command's time on the device, as edited so far.
 func (p *Plan) Running(i int) time.Duration { return p.timings[i].run }
 
+// UsualRunning returns the median of the measured times of the transfers with the shape
+// and the size of this one.
+func (p *Plan) UsualRunning(i int) time.Duration {
+	return p.usualRunning[transferClass{p.steps[i].Shape, p.steps[i].Bytes}]
+}
+
 // SetRunning changes the command's time on the device.
 func (p *Plan) SetRunning(i int, run time.Duration) {
 	t := &p.timings[i]

@@ -44,6 +44,8 @@ type stretch struct {
 	byStop []int32
 	// devices are by Device.Index.
 	devices []deviceDelays
+	// usualRunning has the median time of each class of transfers.
+	usualRunning map[transferClass]time.Duration
 	// severalThreads is set if more than one enqueues or waits.
 	severalThreads bool
 	// otherThreadSetsEvents is set if a thread that does neither completes user events.
@@ -118,6 +120,7 @@ func newStretch(blocks []*block) *stretch {
 	s.measureWidths()
 	s.inferTriggers(active)
 	s.measureDelays()
+	s.measureTransfers()
 	return s
 }
 
