@@ -180,6 +180,24 @@ func TestMergedTinyKernelsKeepTheWorkOfTheLongOnes(t *testing.T) {
 	}
 }
 
+func TestMergedTinyKernelsOnACPUKeepWhatAnEmptyOneDoesNotTake(t *testing.T) {
+	const launches, each, bare = 2000, 6 * us, us
+	cpu := tracetest.GPU()
+	cpu.Type = trace.DeviceCPU
+	s := script(cpu)
+	for range launches {
+		s.now = s.now.Add(20 * us)
+		s.launch(each)
+	}
+	s.finish()
+	view := load(t, profile.Options{}, s.Last())
+	view.Trace.Devices[0].DriverCost = trace.DriverCost{Measured: true, Bare: bare}
+	o := predictCure(t, view, profile.WhatIf{Name: "tiny-kernels"})
+	if o.measured = launches * (each - bare); math.Abs(o.error()) > 0.05 {
+		t.Errorf("predicted %v, want %v", o.predicted, o.measured)
+	}
+}
+
 func TestAFillInSharedMemoryKeepsThePageFaultsOfItsUpload(t *testing.T) {
 	const rounds, bytes, buffer, copying, faults = 20, 16 << 20, 1000, 2 * ms, 30 * ms
 	cpu := tracetest.GPU()

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -103,15 +104,16 @@ func mergeTinyKernels(p *whatif.Plan) {
 
 // workOfTinyKernel is the time that a launch still needs when it is merged. sorted are the
 // times of its shape. A launch that takes several times the median has more work, such as
-// other data or a page fault. On a CPU, the longest ones have lost their core for a while.
+// other data or a page fault. On a CPU, the longest ones have lost their core for a while,
+// and the time of an empty kernel is far below emptyKernel.
 func workOfTinyKernel(p *whatif.Plan, i int, sorted []time.Duration) time.Duration {
 	const moreWork = 4
-	took, median := p.Running(i), sorted[len(sorted)/2]
+	took, median, empty := p.Running(i), sorted[len(sorted)/2], emptyKernel
 	if p.Step(i).Shape.Device.RunsOnCPU() {
-		took = min(took, sorted[len(sorted)*99/100])
+		took, empty = min(took, sorted[len(sorted)*99/100]), min(empty, cmp.Or(p.DriverCost(i).Bare, empty))
 	}
 	if took <= moreWork*median {
 		took = median
 	}
-	return took - min(median, emptyKernel)
+	return took - min(median, empty)
 }

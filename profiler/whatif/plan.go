@@ -48,6 +48,9 @@ func (p *Plan) UsualRunning(i int) time.Duration {
 	return p.usualRunning[transferClass{p.steps[i].Shape, p.steps[i].Bytes}]
 }
 
+// DriverCost returns what has been measured of the driver that runs the step's command.
+func (p *Plan) DriverCost(i int) trace.DriverCost { return p.deviceOf(&p.steps[i]).cost }
+
 // SetRunning changes the command's time on the device.
 func (p *Plan) SetRunning(i int, run time.Duration) {
 	t := &p.timings[i]
