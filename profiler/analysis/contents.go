@@ -24,7 +24,7 @@ const (
 // NeedlessKind is a reason why a transfer was not needed.
 type NeedlessKind uint8
 
-// The reasons. A transfer has at most one.
+// The reasons. A transfer has at most one beside RepeatedUnlessChanged.
 const (
 	Needed NeedlessKind = iota
 	// RepeatedUpload sent bytes to a range that held them already.
@@ -32,6 +32,9 @@ const (
 	// RepeatedToNewBuffer sent to a new buffer what its stack had sent to an earlier
 	// one, which no kernel has changed.
 	RepeatedToNewBuffer
+	// RepeatedUnlessChanged would be one of those two, but a kernel between the uploads
+	// may have written the buffer. It does not count for a buffer or a command.
+	RepeatedUnlessChanged
 	// ConstantUpload sent one repeated value.
 	ConstantUpload
 	// UnreadUpload was overwritten by a transfer, or freed, before anything read it.
@@ -49,8 +52,8 @@ const (
 )
 
 func (k NeedlessKind) String() string {
-	return [...]string{"needed", "repeated upload", "repeated upload to a new buffer", "upload of one value", "upload that is never read",
-		"upload to an output", "repeated download", "map that fetches old contents"}[k]
+	return [...]string{"needed", "repeated upload", "repeated upload to a new buffer", "repeated upload unless a kernel writes",
+		"upload of one value", "upload that is never read", "upload to an output", "repeated download", "map that fetches old contents"}[k]
 }
 
 // Needless sums up the transfers of one NeedlessKind.
@@ -87,7 +90,9 @@ type segment struct {
 	// unread is set while nothing has read the upload, and fetched if the host has
 	// downloaded what the range holds.
 	unread, fetched bool
-	upload          moved
+	// mayDiffer is set if a kernel may have written the range since hash was taken.
+	mayDiffer bool
+	upload    moved
 }
 
 func (s *segment) overlaps(a trace.Access) bool {
@@ -112,8 +117,8 @@ type contents struct {
 	epoch    int64
 
 	// uploaded and kernelWrote say what has ever happened to it. A copy or a fill
-	// counts as a kernel.
-	uploaded, kernelWrote bool
+	// counts as a kernel. onlyMayWrite is set if none of those kernels is known to write it.
+	uploaded, kernelWrote, onlyMayWrite bool
 	// deferred is why the data of CL_MEM_COPY_HOST_PTR were needless, until a command
 	// has used them: the driver may send them only then.
 	deferred NeedlessKind
@@ -141,14 +146,17 @@ func (d *dataFlow) upload(c *contents, a trace.Access, f trace.Fingerprint, m mo
 	if isNew {
 		earlier = d.firstUploads[m.stack]
 	}
+	held, sentBefore := c.withHash(f.Hash, a), isNew && earlier.hash == f.Hash && earlier.bytes == a.Size
 	switch {
 	case !exact || f.Hash == 0:
-	case c.holds(f.Hash, a):
+	case held != nil && !held.mayDiffer:
 		kind = RepeatedUpload
 	case f.Pattern != 0 && a.Size >= minConstantBytes:
 		kind = ConstantUpload
-	case isNew && earlier.hash == f.Hash && earlier.bytes == a.Size && !earlier.into.kernelWrote:
+	case sentBefore && !earlier.into.kernelWrote:
 		kind = RepeatedToNewBuffer
+	case held != nil || sentBefore && earlier.into.onlyMayWrite:
+		kind = RepeatedUnlessChanged
 	}
 	if isNew && m.stack != 0 {
 		d.firstUploads[m.stack] = firstUpload{f.Hash, a.Size, c}
@@ -161,7 +169,7 @@ func (d *dataFlow) upload(c *contents, a trace.Access, f trace.Fingerprint, m mo
 		return kind
 	}
 	if d.overwrite(c, a); exact {
-		c.add(segment{offset: a.Offset, size: a.Size, hash: f.Hash, unread: kind == Needed, upload: m})
+		c.add(segment{offset: a.Offset, size: a.Size, hash: f.Hash, unread: kind == Needed || kind == RepeatedUnlessChanged, upload: m})
 	}
 	return kind
 }
@@ -186,17 +194,18 @@ func (d *dataFlow) download(c *contents, a trace.Access, f trace.Fingerprint, m 
 		d.charge(RepeatedDownload, c, m, false)
 	}
 	if s.fetched = mapFlags == 0; f.Hash != 0 {
-		s.hash = f.Hash
+		s.hash, s.mayDiffer = f.Hash, false
 	}
 }
 
-func (c *contents) holds(hash uint64, a trace.Access) bool {
+// withHash returns the segment of exactly this range with these contents, or nil.
+func (c *contents) withHash(hash uint64, a trace.Access) *segment {
 	for i := range c.segments {
 		if s := &c.segments[i]; s.hash == hash && s.offset == a.Offset && s.size == a.Size {
-			return true
+			return s
 		}
 	}
-	return false
+	return nil
 }
 
 func (c *contents) add(s segment) {
@@ -232,14 +241,29 @@ func (d *dataFlow) kernelUses(c *contents, a trace.Access, items uint64) {
 	if a.Use&trace.Writes == 0 {
 		return
 	}
-	c.kernelWrote = true
-	writesAll := a.Use&trace.SurelyWrites != 0 && items >= a.Size/4
+	if a.Use&trace.SurelyWrites == 0 {
+		c.mayBeWritten(a)
+		return
+	}
+	c.written()
+	writesAll := items >= a.Size/4
 	c.segments = slices.DeleteFunc(c.segments, func(s segment) bool {
 		if s.unread && writesAll && s.overlaps(a) && s.size >= a.Size {
 			d.charge(UploadToOutput, c, s.upload, false)
 		}
 		return s.overlaps(a)
 	})
+}
+
+func (c *contents) written() { c.kernelWrote, c.onlyMayWrite = true, false }
+
+func (c *contents) mayBeWritten(a trace.Access) {
+	c.kernelWrote, c.onlyMayWrite = true, c.onlyMayWrite || !c.kernelWrote
+	for i := range c.segments {
+		if s := &c.segments[i]; s.overlaps(a) {
+			s.unread, s.fetched, s.mayDiffer = false, false, true
+		}
+	}
 }
 
 func (d *dataFlow) freed(c *contents) {
@@ -258,11 +282,14 @@ func (d *dataFlow) charge(kind NeedlessKind, c *contents, m moved, sampled bool)
 	n := &d.needless[kind]
 	n.Add(m.example)
 	d.found = append(d.found, NeedlessTransfer{kind, m.example})
-	n.Bytes, n.Time, c.row.Needless = n.Bytes+m.bytes, n.Time+m.took, c.row.Needless+m.bytes
+	n.Bytes, n.Time = n.Bytes+m.bytes, n.Time+m.took
 	if n.Sites.Add(m.stack, m.took); sampled {
 		n.Sampled++
 	}
-	if m.example.Command == trace.NoCommand {
+	if kind == RepeatedUnlessChanged {
+		return
+	}
+	if c.row.Needless += m.bytes; m.example.Command == trace.NoCommand {
 		return
 	}
 	if len(d.commands[0]) == maxNeedlessCommands/2 {

@@ -77,7 +77,8 @@ func (d *dataFlow) object(id trace.BufferID) *contents {
 	}
 	c := slot.contents
 	if c != nil && c.epoch != d.epoch {
-		c.segments, c.epoch, c.kernelWrote = c.segments[:0], d.epoch, true
+		c.segments, c.epoch = c.segments[:0], d.epoch
+		c.written()
 	}
 	return c
 }
@@ -212,7 +213,7 @@ func (d *dataFlow) takeTransfer(s *Step, c *contents, a trace.Access, counted bo
 		d.download(c, a, d.fingerprints.Fingerprint(t, s.ID), m, o.MapFlags)
 	case a.Use&trace.Writes != 0:
 		d.overwrite(c, a)
-		c.kernelWrote = true
+		c.written()
 	case a.Use&trace.Reads != 0:
 		c.read(a)
 	}

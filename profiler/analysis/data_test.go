@@ -18,6 +18,8 @@ type dataScript struct {
 	now                     trace.Time
 	queue, buffer           uint64
 	reads, writes, modifies uint64
+	// unknown has no source.
+	unknown uint64
 }
 
 func newDataScript() *dataScript {
@@ -28,6 +30,7 @@ func newDataScript() *dataScript {
 	}
 	s.reads, s.writes = kernel("reads", trace.Reads), kernel("writes", trace.Writes|trace.SurelyWrites)
 	s.modifies = kernel("modifies", trace.Reads|trace.Writes|trace.SurelyWrites)
+	s.unknown = s.AddKernel(0, trace.Kernel{Name: "unknown"})
 	s.At(tracetest.Line("a.c", 1, "main"))
 	return s.create(0)
 }
@@ -81,21 +84,27 @@ func TestNeedlessTransfers(t *testing.T) {
 		want   analysis.NeedlessKind
 		script func(*dataScript)
 	}{
-		"the same bytes":                 {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.reads).send(1) }},
-		"what was just fetched":          {analysis.RepeatedUpload, func(s *dataScript) { s.launch(s.writes).fetch(1).send(1) }},
-		"the same bytes to a new buffer": {analysis.RepeatedToNewBuffer, func(s *dataScript) { s.send(1).launch(s.reads).release().create(0).send(1) }},
-		"zeros after a kernel":           {analysis.ConstantUpload, func(s *dataScript) { s.launch(s.modifies).send(zeros) }},
-		"overwritten":                    {analysis.UnreadUpload, func(s *dataScript) { s.send(1).send(2).launch(s.reads) }},
-		"freed":                          {analysis.UnreadUpload, func(s *dataScript) { s.send(1).release() }},
-		"an output":                      {analysis.UploadToOutput, func(s *dataScript) { s.send(1).launch(s.writes).fetch(2) }},
-		"fetched twice":                  {analysis.RepeatedDownload, func(s *dataScript) { s.launch(s.writes).fetch(1).launch(s.reads).fetch(1) }},
+		"the same bytes":                       {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.reads).send(1) }},
+		"what was just fetched":                {analysis.RepeatedUpload, func(s *dataScript) { s.launch(s.writes).fetch(1).send(1) }},
+		"the same bytes to a new buffer":       {analysis.RepeatedToNewBuffer, func(s *dataScript) { s.send(1).launch(s.reads).release().create(0).send(1) }},
+		"after an unknown kernel":              {analysis.RepeatedUnlessChanged, func(s *dataScript) { s.send(1).launch(s.unknown).send(1) }},
+		"a new buffer after an unknown kernel": {analysis.RepeatedUnlessChanged, func(s *dataScript) { s.send(1).launch(s.unknown).create(0).send(1) }},
+		"fetched after an unknown kernel":      {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.unknown).fetch(1).send(1) }},
+		"zeros after a kernel":                 {analysis.ConstantUpload, func(s *dataScript) { s.launch(s.modifies).send(zeros) }},
+		"overwritten":                          {analysis.UnreadUpload, func(s *dataScript) { s.send(1).send(2).launch(s.reads) }},
+		"freed":                                {analysis.UnreadUpload, func(s *dataScript) { s.send(1).release() }},
+		"an output":                            {analysis.UploadToOutput, func(s *dataScript) { s.send(1).launch(s.writes).fetch(2) }},
+		"fetched twice":                        {analysis.RepeatedDownload, func(s *dataScript) { s.launch(s.writes).fetch(1).launch(s.reads).fetch(1) }},
 		"a map for writing": {analysis.FetchForWriting, func(s *dataScript) {
 			s.move(trace.FuncEnqueueMapBuffer, trace.Operands{Bytes: dataBytes, MapFlags: trace.MapWrite}, 0)
 		}},
 
-		"other bytes":            {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.reads).send(2).launch(s.reads).release() }},
-		"a kernel wrote between": {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).send(1) }},
-		"no fingerprints":        {analysis.Needed, func(s *dataScript) { s.send(0).launch(s.reads).send(0) }},
+		"other bytes":                      {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.reads).send(2).launch(s.reads).release() }},
+		"a kernel wrote between":           {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).send(1) }},
+		"an unknown kernel changed it":     {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.unknown).fetch(2).send(1) }},
+		"fetched around an unknown kernel": {analysis.Needed, func(s *dataScript) { s.launch(s.writes).fetch(1).launch(s.unknown).fetch(1) }},
+		"a known kernel wrote too":         {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).launch(s.unknown).create(0).send(1) }},
+		"no fingerprints":                  {analysis.Needed, func(s *dataScript) { s.send(0).launch(s.reads).send(0) }},
 		"a part was written": {analysis.Needed, func(s *dataScript) {
 			s.send(1).move(trace.FuncEnqueueWriteBuffer, half, 2).launch(s.reads).send(1)
 		}},
@@ -111,8 +120,11 @@ func TestNeedlessTransfers(t *testing.T) {
 		c.script(s)
 		a := analysis.Of(s.Trace(t), analysis.Options{})
 		for kind := analysis.RepeatedUpload; kind <= analysis.FetchForWriting; kind++ {
-			n := a.Needless(kind)
-			if kind != c.want && n.Count != 0 || kind == c.want && (n.Count != 1 || n.Bytes != dataBytes || a.NeedlessAs(n.Last().Command) != kind) {
+			n, labelled := a.Needless(kind), kind
+			if kind == analysis.RepeatedUnlessChanged {
+				labelled = analysis.Needed
+			}
+			if kind != c.want && n.Count != 0 || kind == c.want && (n.Count != 1 || n.Bytes != dataBytes || a.NeedlessAs(n.Last().Command) != labelled) {
 				t.Errorf("%s: %d transfers count as %q", name, n.Count, kind)
 			}
 		}

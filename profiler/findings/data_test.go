@@ -6,6 +6,8 @@ import (
 	"clscope/internal/testbed"
 	"clscope/profiler/analysis"
 	"clscope/profiler/session"
+	"clscope/profiler/trace"
+	"clscope/profiler/tracetest"
 )
 
 func TestDataPitfallsAndTheirCures(t *testing.T) {
@@ -56,4 +58,23 @@ func TestDataThatIsMissing(t *testing.T) {
 		record(t, env, program, "cured").wantNo(t, id)
 		wantCause(t, record(t, env, program).want(t, id, analysis.Info, phrase))
 	}
+}
+
+func TestARepeatedUploadIsCertainOnlyIfTheKernelCannotWrite(t *testing.T) {
+	const bytes, buffer = 16 << 20, 1000
+	run := func(flags uint64) list {
+		s := script(tracetest.GPU()) // Its kernel has no source.
+		s.call(trace.FuncCreateBuffer, buffer, bytes, flags)
+		for range 20 {
+			upload := s.enqueue(tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Buffers: []uint64{buffer}, Operands: trace.Operands{Bytes: bytes}}, 2*ms)
+			s.Fingerprint(upload, trace.Fingerprint{Hash: 1})
+			s.enqueue(tracetest.Command{Buffers: []uint64{buffer}}, 100*us)
+		}
+		s.finish()
+		return s.findings(t)
+	}
+	run(trace.MemReadOnly).want(t, "repeated-upload", analysis.Warn, "19 transfers", "where they already were")
+	doubtful := run(0)
+	doubtful.want(t, "repeated-upload", analysis.Info, "19 transfers", "unknown whether a kernel")
+	doubtful.want(t, "transfer-bound", analysis.Warn)
 }
