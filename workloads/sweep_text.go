@@ -130,7 +130,7 @@ func (s *Sweep) aboutVariation() string {
 func (s *Sweep) aboutOutput() string {
 	var text string
 	if best := s.Point(s.Best); best != nil && best.Output == launch.Close {
-		text = fmt.Sprintf("The output of %s is close to that of the size in use: its largest relative error is %.1e.", s.Best, best.MaxError)
+		text = fmt.Sprintf("The output of %s is close to that of the size in use: %s.", s.Best, launch.HowClose(best.MaxError))
 	}
 	differing := s.count(func(p SweepPoint) bool { return p.Differs })
 	if differing == 0 {

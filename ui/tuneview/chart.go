@@ -139,6 +139,8 @@ func (l Layout) color(e tune.Experiment) canvas.Color {
 // mark is the word after a bar.
 func mark(e tune.Experiment) string {
 	switch {
+	case e.Output == launch.Close && e.MaxError != nil && *e.MaxError == 0:
+		return "same values"
 	case e.Output == launch.Close && e.MaxError != nil:
 		return fmt.Sprintf("error %.0e", *e.MaxError)
 	case e.Output == launch.Differs:

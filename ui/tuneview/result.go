@@ -22,7 +22,7 @@ func (l Layout) Report(r *tuner.Report) (lines []canvas.Line) {
 	var parts [][]canvas.Line
 	for i := range r.Kernels {
 		k := &r.Kernels[i]
-		parts = append(parts, l.title(k), l.assumed(k), l.Card(CardRows(k, maxArguments)), l.Chart(&k.Result, maxSizes), l.conclusion(k))
+		parts = append(parts, []canvas.Line{l.heading(label(r.Kernels, i))}, l.assumed(k), l.Card(CardRows(k, maxArguments)), l.Chart(&k.Result, maxSizes), l.conclusion(k))
 	}
 	if len(r.Kernels) > 1 {
 		parts = append(parts, l.summary(r.Kernels))
@@ -59,7 +59,20 @@ func (l Layout) heading(text string) canvas.Line {
 	return l.Dim.Says("── ").Bold(canvas.Text, text).Add(l.Dim, " "+strings.Repeat("─", max(0, l.Width-4-canvas.Width(text))))
 }
 
-func (l Layout) title(k *tuner.Kernel) []canvas.Line { return []canvas.Line{l.heading(k.Name)} }
+// label is a kernel's name, with a number if several have it, as a library's builds may.
+func label(kernels []tuner.Kernel, i int) string {
+	sameName := func(k tuner.Kernel) bool { return k.Name == kernels[i].Name }
+	number := 1
+	for _, k := range kernels[:i] {
+		if sameName(k) {
+			number++
+		}
+	}
+	if number == 1 && !slices.ContainsFunc(kernels[i+1:], sameName) {
+		return kernels[i].Name
+	}
+	return fmt.Sprintf("%s #%d", kernels[i].Name, number)
+}
 
 func (l Layout) assumed(k *tuner.Kernel) []canvas.Line {
 	var rows []kernelcard.Row
@@ -178,10 +191,10 @@ func shortPath(path string) string {
 func (l Layout) summary(kernels []tuner.Kernel) []canvas.Line {
 	const maxNameWidth = 24
 	lines, width := []canvas.Line{l.heading("all kernels")}, 0
-	for _, k := range kernels {
-		width = max(width, min(canvas.Width(k.Name), maxNameWidth))
+	for i := range kernels {
+		width = max(width, min(canvas.Width(label(kernels, i)), maxNameWidth))
 	}
-	for _, k := range kernels {
+	for i, k := range kernels {
 		share, text := "", "no change is clearly faster"
 		if k.Share != nil {
 			share = units.Percent(*k.Share)
@@ -191,7 +204,7 @@ func (l Layout) summary(kernels []tuner.Kernel) []canvas.Line {
 		} else if k.Best != nil {
 			text = ratio(k.Best.Speedup) + "  " + k.Best.Change
 		}
-		lead := canvas.Text.Says(pad(canvas.Shorten(plain.Line(k.Name), width), width)).Add(l.Dim, fmt.Sprintf("%8s  ", share))
+		lead := canvas.Text.Says(pad(canvas.Shorten(plain.Line(label(kernels, i)), width), width)).Add(l.Dim, fmt.Sprintf("%8s  ", share))
 		lines = append(lines, l.hanging(lead, plain.Line(text), canvas.Text)...)
 	}
 	return lines

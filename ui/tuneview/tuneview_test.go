@@ -71,3 +71,12 @@ func TestTheChartFitsEveryWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelsWithOneNameAreNumbered(t *testing.T) {
+	kernels := []tuner.Kernel{{Name: "fft"}, {Name: "transpose"}, {Name: "fft"}}
+	for i, want := range []string{"fft #1", "transpose", "fft #2"} {
+		if got := label(kernels, i); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

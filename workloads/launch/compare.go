@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"fmt"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -52,6 +53,14 @@ type Comparison struct {
 // Worse combines two comparisons. The zero Comparison changes nothing.
 func (c Comparison) Worse(other Comparison) Comparison {
 	return Comparison{worse(c.Match, other.Match), max(c.MaxError, other.MaxError)}
+}
+
+// HowClose is a clause on an output that is Close, with this largest relative error.
+func HowClose(maxError float64) string {
+	if maxError == 0 {
+		return "only the sign of a zero or the bits of a NaN differ"
+	}
+	return fmt.Sprintf("its largest relative error is %.1e", maxError)
 }
 
 // LargeError is a relative error that rounding does not explain.

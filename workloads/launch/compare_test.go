@@ -2,6 +2,7 @@ package launch
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"clscope/workloads/opencl"
@@ -57,5 +58,13 @@ func TestFloatsAreReadAsTheyWereStored(t *testing.T) {
 				t.Errorf("%v in %d bytes is read as %v", v, size, e.Float(lane))
 			}
 		}
+	}
+}
+
+func TestTheSignOfAZeroIsNoError(t *testing.T) {
+	r := NewReference(floats([]float32{0, 1}), DefaultTolerance)
+	got := r.Compare(floats([]float32{float32(math.Copysign(0, -1)), 1}))
+	if got != (Comparison{Close, 0}) || !strings.Contains(HowClose(got.MaxError), "the sign of a zero") {
+		t.Errorf("got %+v, which is described as %q", got, HowClose(got.MaxError))
 	}
 }

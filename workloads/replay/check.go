@@ -65,7 +65,7 @@ func (r Result) AboutOutput() string {
 		}
 		return "The replay gives the same output as the program."
 	case launch.Close:
-		return fmt.Sprintf("The replay's output is close to the program's: the largest relative error is %.1e.", r.Output.MaxError)
+		return "The replay's output is close to the program's: " + launch.HowClose(r.Output.MaxError) + "."
 	case launch.Reordered:
 		return "The replay gives the program's output in another order. The order varies from launch to launch, as it does with atomics."
 	case launch.Unknown:

@@ -54,7 +54,7 @@ func (k *Kernel) Evidence() string {
 func aboutOutput(b *tune.Best) string {
 	switch b.Output {
 	case launch.Close:
-		return fmt.Sprintf("with an output that is close: its largest relative error is %.1e", *b.MaxError)
+		return "with an output that is close: " + launch.HowClose(*b.MaxError)
 	case launch.Reordered:
 		return "with the same output in another order"
 	}
