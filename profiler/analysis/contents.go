@@ -132,34 +132,57 @@ type contents struct {
 	reused    bool
 }
 
-// firstUpload is the last upload of a stack into a new buffer.
+// firstUpload is an upload into a new buffer.
 type firstUpload struct {
 	hash, bytes uint64
 	into        *contents
 }
 
+// firstUploads are the latest ones of a stack that differ, the newest first. One line
+// may create a buffer for each of a kernel's inputs.
+type firstUploads [4]firstUpload
+
+// add returns the buffer that last got the same bytes, or nil.
+func (all *firstUploads) add(u firstUpload) (earlier *contents) {
+	i := slices.IndexFunc(all[:], func(other firstUpload) bool { return other.hash == u.hash && other.bytes == u.bytes })
+	if i >= 0 {
+		earlier = all[i].into
+	} else {
+		i = len(all) - 1
+	}
+	copy(all[1:], all[:i])
+	all[0] = u
+	return earlier
+}
+
+// sentBefore notes an upload, and returns the earlier buffer if it is the first one into c
+// and its stack has sent the same bytes to another new buffer. Otherwise it returns nil.
+func (d *dataFlow) sentBefore(c *contents, stack trace.StackID, hash, bytes uint64) *contents {
+	if c.uploaded || c.kernelWrote || stack == 0 || hash == 0 {
+		return nil
+	}
+	all := d.firstUploads[stack]
+	if all == nil {
+		all = &firstUploads{}
+		d.firstUploads[stack] = all
+	}
+	return all.add(firstUpload{hash, bytes, c})
+}
+
 func (d *dataFlow) upload(c *contents, a trace.Access, f trace.Fingerprint, m moved) NeedlessKind {
 	kind := Needed
 	exact := a.Use&trace.Partial == 0 && !c.hidden
-	isNew := !c.uploaded && !c.kernelWrote
-	var earlier firstUpload
-	if isNew {
-		earlier = d.firstUploads[m.stack]
-	}
-	held, sentBefore := c.withHash(f.Hash, a), isNew && earlier.hash == f.Hash && earlier.bytes == a.Size
+	held, earlier := c.withHash(f.Hash, a), d.sentBefore(c, m.stack, f.Hash, a.Size)
 	switch {
 	case !exact || f.Hash == 0:
 	case held != nil && !held.mayDiffer:
 		kind = RepeatedUpload
 	case f.Pattern != 0 && a.Size >= minConstantBytes:
 		kind = ConstantUpload
-	case sentBefore && !earlier.into.kernelWrote:
+	case earlier != nil && !earlier.kernelWrote:
 		kind = RepeatedToNewBuffer
-	case held != nil || sentBefore && earlier.into.onlyMayWrite:
+	case held != nil || earlier != nil && earlier.onlyMayWrite:
 		kind = RepeatedUnlessChanged
-	}
-	if isNew && m.stack != 0 {
-		d.firstUploads[m.stack] = firstUpload{f.Hash, a.Size, c}
 	}
 	c.uploaded = true
 	if m.counted {

@@ -21,7 +21,7 @@ type dataFlow struct {
 	// accesses only keeps its storage.
 	accesses []trace.Access
 
-	firstUploads map[trace.StackID]firstUpload
+	firstUploads map[trace.StackID]*firstUploads
 	needless     [needlessKinds]Needless
 	// found are those of the current step.
 	found []NeedlessTransfer
@@ -37,7 +37,7 @@ type recentContents struct {
 func newDataFlow(t *trace.Trace) *dataFlow {
 	return &dataFlow{
 		trace: t, objects: map[trace.BufferID]*contents{},
-		firstUploads: map[trace.StackID]firstUpload{}, commands: [2]map[trace.CommandID]NeedlessKind{{}},
+		firstUploads: map[trace.StackID]*firstUploads{}, commands: [2]map[trace.CommandID]NeedlessKind{{}},
 	}
 }
 

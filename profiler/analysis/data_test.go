@@ -84,9 +84,14 @@ func TestNeedlessTransfers(t *testing.T) {
 		want   analysis.NeedlessKind
 		script func(*dataScript)
 	}{
-		"the same bytes":                       {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.reads).send(1) }},
-		"what was just fetched":                {analysis.RepeatedUpload, func(s *dataScript) { s.launch(s.writes).fetch(1).send(1) }},
-		"the same bytes to a new buffer":       {analysis.RepeatedToNewBuffer, func(s *dataScript) { s.send(1).launch(s.reads).release().create(0).send(1) }},
+		"the same bytes":                 {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.reads).send(1) }},
+		"what was just fetched":          {analysis.RepeatedUpload, func(s *dataScript) { s.launch(s.writes).fetch(1).send(1) }},
+		"the same bytes to a new buffer": {analysis.RepeatedToNewBuffer, func(s *dataScript) { s.send(1).launch(s.reads).release().create(0).send(1) }},
+		"one of two inputs from one line": {analysis.RepeatedToNewBuffer, func(s *dataScript) {
+			for _, hash := range []uint64{1, 2, 3, 2} {
+				s.create(0).send(hash).launch(s.reads).release()
+			}
+		}},
 		"after an unknown kernel":              {analysis.RepeatedUnlessChanged, func(s *dataScript) { s.send(1).launch(s.unknown).send(1) }},
 		"a new buffer after an unknown kernel": {analysis.RepeatedUnlessChanged, func(s *dataScript) { s.send(1).launch(s.unknown).create(0).send(1) }},
 		"fetched after an unknown kernel":      {analysis.RepeatedUpload, func(s *dataScript) { s.send(1).launch(s.unknown).fetch(1).send(1) }},

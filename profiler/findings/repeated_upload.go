@@ -16,15 +16,15 @@ func (repeatedUpload) judge(e *evaluation) {
 		},
 		needlessPart{
 			kind:     analysis.RepeatedToNewBuffer,
-			evidence: "%s (%s in all) sent to a new buffer the same bytes as to the buffer before, which no kernel had changed.",
+			evidence: "%s (%s in all) sent to a new buffer the same bytes as to an earlier one, which no kernel had changed.",
 			advice:   "Create the buffer and upload the data once, before the loop, and pass that buffer to every launch.",
 		})
 	if f != nil {
 		return
 	}
 	f = e.addNeedless("repeated-upload", needlessPart{
-		kind: analysis.RepeatedUnlessChanged,
-		evidence: "%s (%s in all) sent the same bytes as the upload before, and it is unknown whether a kernel had changed the buffer.",
+		kind:     analysis.RepeatedUnlessChanged,
+		evidence: "%s (%s in all) sent the same bytes as an earlier upload, and it is unknown whether a kernel had changed the buffer.",
 		advice: "If no kernel changes the buffer, upload the data once, before the loop. clscope cannot see what a kernel from a binary writes. " +
 			"For a certain answer, create the buffer with CL_MEM_READ_ONLY, or record with PYOPENCL_NO_CACHE=1 or OPENCV_OPENCL_CACHE_ENABLE=0.",
 		doubtful: true,
