@@ -43,6 +43,22 @@ func TestWaitingForLongKernelsCostsNothing(t *testing.T) {
 	s.findings(t).wantNo(t, "sync-per-launch")
 }
 
+func TestBuffersOfGuessedSizesImplyNoBandwidth(t *testing.T) {
+	const buffer = 1000
+	for _, guessed := range []bool{false, true} {
+		s := script(tracetest.GPU())
+		s.Note(tracetest.Origin, wire.Note{Workload: &trace.Workload{Name: "step.cl", SpareMemory: guessed}})
+		s.call(trace.FuncCreateBuffer, buffer, 20e6, 0)
+		for range 50 {
+			s.enqueue(tracetest.Command{Buffers: []uint64{buffer}}, 2*ms)
+		}
+		s.finish()
+		if f := s.findings(t).want(t, "kernel-bound", analysis.Info); strings.Contains(f.Summary, "10.0 GB/s") == guessed {
+			t.Errorf("guessed is %v, and the summary is %q", guessed, f.Summary)
+		}
+	}
+}
+
 func TestWatchdog(t *testing.T) {
 	display := tracetest.GPU()
 	display.Watchdog = true

@@ -36,3 +36,14 @@ kernel void two(global float *a, int w) {
 		t.Errorf("got the lines %v and %q", numbers, advice.Text)
 	}
 }
+
+func TestAdviceOnAWorkGroupSizeWarnsOfTheOtherLaunchSizes(t *testing.T) {
+	for _, others := range []int{0, 2} {
+		a := adviser{opened: &opened{Subject: tune.Subject{Kernel: launch.Kernel{Name: "one", Range: opencl.Items(4096).Groups(32)}}}}
+		a.origin = &launch.Origin{OtherSizes: others}
+		advice := a.aboutSizes(tune.Change{{ID: tune.Local, Size: [3]int{256}}})
+		if !strings.Contains(advice.Text, "from 32 to 256") || strings.Contains(advice.Text, "other sizes too") != (others > 0) {
+			t.Errorf("with %d other sizes, the advice is %q", others, advice.Text)
+		}
+	}
+}
