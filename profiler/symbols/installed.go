@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -27,7 +28,7 @@ func installed(path string) bool {
 		// Python gives such names to code that has no file. These are the user's input.
 		return path != "<stdin>" && path != "<string>" && !strings.HasPrefix(path, "<ipython-input") && !strings.HasPrefix(path, "<python-input")
 	}
-	return installedPath.MatchString(path) || inEnvironment(path)
+	return installedPath.MatchString(path) || inEnvironment(path) || inWheel(path)
 }
 
 var prefixLibrary = regexp.MustCompile(`/lib(64)?/([^/]+/)?lib[^/]+\.so[\d.]*$`)
@@ -53,6 +54,26 @@ func inEnvironment(path string) bool {
 		}
 	}
 	return false
+}
+
+// inWheel reports whether a file belongs to a Python package that was installed into any
+// folder, as with pip's --target. Its NAME-VERSION.dist-info then lies beside it.
+func inWheel(path string) bool {
+	var top string
+	for dir := filepath.Dir(path); filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "__init__.py")); err != nil {
+			break
+		}
+		top = dir
+	}
+	if top == "" {
+		return false
+	}
+	beside, _ := os.ReadDir(filepath.Dir(top)) // without it, the package counts as the user's
+	return slices.ContainsFunc(beside, func(entry os.DirEntry) bool {
+		name, rest, _ := strings.Cut(entry.Name(), "-")
+		return strings.EqualFold(name, filepath.Base(top)) && strings.HasSuffix(rest, ".dist-info")
+	})
 }
 
 // The modules whose frames say nothing about a program.
