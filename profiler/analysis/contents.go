@@ -119,6 +119,8 @@ type contents struct {
 	// uploaded and kernelWrote say what has ever happened to it. A copy or a fill
 	// counts as a kernel. onlyMayWrite is set if none of those kernels is known to write it.
 	uploaded, kernelWrote, onlyMayWrite bool
+	// launched is set once it has been a kernel's argument.
+	launched bool
 	// deferred is why the data of CL_MEM_COPY_HOST_PTR were needless, until a command
 	// has used them: the driver may send them only then.
 	deferred NeedlessKind
@@ -156,7 +158,8 @@ func (all *firstUploads) add(u firstUpload) (earlier *contents) {
 }
 
 // sentBefore notes an upload, and returns the earlier buffer if it is the first one into c
-// and its stack has sent the same bytes to another new buffer. Otherwise it returns nil.
+// and its stack has sent the same bytes to another new buffer, which a kernel has used since.
+// Otherwise it returns nil: a program may need several buffers with the same start values.
 func (d *dataFlow) sentBefore(c *contents, stack trace.StackID, hash, bytes uint64) *contents {
 	if c.uploaded || c.kernelWrote || stack == 0 || hash == 0 {
 		return nil
@@ -166,7 +169,10 @@ func (d *dataFlow) sentBefore(c *contents, stack trace.StackID, hash, bytes uint
 		all = &firstUploads{}
 		d.firstUploads[stack] = all
 	}
-	return all.add(firstUpload{hash, bytes, c})
+	if earlier := all.add(firstUpload{hash, bytes, c}); earlier != nil && earlier.launched {
+		return earlier
+	}
+	return nil
 }
 
 func (d *dataFlow) upload(c *contents, a trace.Access, f trace.Fingerprint, m moved) NeedlessKind {
@@ -258,7 +264,7 @@ func (d *dataFlow) overwrite(c *contents, a trace.Access) {
 
 // kernelUses is for an argument of a launch with so many work-items.
 func (d *dataFlow) kernelUses(c *contents, a trace.Access, items uint64) {
-	if a.Use&trace.Reads != 0 {
+	if c.launched = true; a.Use&trace.Reads != 0 {
 		c.read(a)
 	}
 	if a.Use&trace.Writes == 0 {

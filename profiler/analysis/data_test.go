@@ -104,12 +104,13 @@ func TestNeedlessTransfers(t *testing.T) {
 			s.move(trace.FuncEnqueueMapBuffer, trace.Operands{Bytes: dataBytes, MapFlags: trace.MapWrite}, 0)
 		}},
 
-		"other bytes":                      {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.reads).send(2).launch(s.reads).release() }},
-		"a kernel wrote between":           {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).send(1) }},
-		"an unknown kernel changed it":     {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.unknown).fetch(2).send(1) }},
-		"fetched around an unknown kernel": {analysis.Needed, func(s *dataScript) { s.launch(s.writes).fetch(1).launch(s.unknown).fetch(1) }},
-		"a known kernel wrote too":         {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).launch(s.unknown).create(0).send(1) }},
-		"no fingerprints":                  {analysis.Needed, func(s *dataScript) { s.send(0).launch(s.reads).send(0) }},
+		"other bytes":                            {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.reads).send(2).launch(s.reads).release() }},
+		"a kernel wrote between":                 {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).send(1) }},
+		"an unknown kernel changed it":           {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.unknown).fetch(2).send(1) }},
+		"fetched around an unknown kernel":       {analysis.Needed, func(s *dataScript) { s.launch(s.writes).fetch(1).launch(s.unknown).fetch(1) }},
+		"a known kernel wrote too":               {analysis.Needed, func(s *dataScript) { s.send(1).launch(s.modifies).launch(s.unknown).create(0).send(1) }},
+		"two buffers with the same start values": {analysis.Needed, func(s *dataScript) { s.send(1).create(0).send(1).launch(s.reads) }},
+		"no fingerprints":                        {analysis.Needed, func(s *dataScript) { s.send(0).launch(s.reads).send(0) }},
 		"a part was written": {analysis.Needed, func(s *dataScript) {
 			s.send(1).move(trace.FuncEnqueueWriteBuffer, half, 2).launch(s.reads).send(1)
 		}},
