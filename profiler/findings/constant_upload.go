@@ -32,8 +32,9 @@ const assumedFill = 500e9
 // array, that goes too.
 func fillInstead(p *whatif.Plan, i int) {
 	s := p.Step(i)
-	if host := p.HostTime(i); host > analysis.TimeToMove(s.Bytes, fastestLink) && host < analysis.TimeToMove(s.Bytes, slowestMemcpy) {
-		p.RemoveHostTime(i)
+	paused := longestPauseBefore(p, i)
+	if host := p.HostTime(paused); host > analysis.TimeToMove(s.Bytes, fastestLink) && host < analysis.TimeToMove(s.Bytes, slowestMemcpy) {
+		p.RemoveHostTime(paused)
 	}
 	switch {
 	case !s.Works():

@@ -106,6 +106,22 @@ func sinceLastKernel(p *whatif.Plan, i int) iter.Seq2[int, *whatif.Step] {
 	}
 }
 
+// longestPauseBefore returns the step with the most host time before it, from the thread's
+// last command or wait up to step i. Libraries make other calls before each command.
+func longestPauseBefore(p *whatif.Plan, i int) (longest int) {
+	longest = i
+	for j := p.Before(i); j >= 0; j = p.Before(j) {
+		s := p.Step(j)
+		if s.Shape != nil || s.Blocks || sendsHostData(s) {
+			break
+		}
+		if p.HostTime(j) > p.HostTime(longest) {
+			longest = j
+		}
+	}
+	return longest
+}
+
 // removeWaitsSinceLastKernel lets step i follow its thread's last launch without a wait.
 func removeWaitsSinceLastKernel(p *whatif.Plan, i int) {
 	for j := range sinceLastKernel(p, i) {

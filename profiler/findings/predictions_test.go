@@ -217,6 +217,25 @@ func TestAFillInSharedMemoryKeepsThePageFaultsOfItsUpload(t *testing.T) {
 	}
 }
 
+func TestAFillAlsoSavesSettingTheHostsArray(t *testing.T) {
+	const rounds, bytes, buffer, kernel = 20, 16 << 20, 1000, 500 * us
+	s := script(tracetest.GPU())
+	s.call(trace.FuncCreateBuffer, buffer, bytes, 0)
+	s.launch(us)
+	for range rounds {
+		s.now = s.now.Add(ms)
+		s.call(trace.FuncGetMemObjectInfo) // as PyOpenCL does
+		upload := tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Buffers: []uint64{buffer}, Operands: trace.Operands{Bytes: bytes, Host: 1 << 30}}
+		s.Fingerprint(s.enqueue(upload, 2*ms), trace.Fingerprint{Hash: 1, Pattern: 1})
+		s.enqueue(tracetest.Command{Buffers: []uint64{buffer}}, kernel)
+		s.finish()
+	}
+	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "constant-upload"})
+	if o.measured = rounds * kernel; math.Abs(o.error()) > 0.15 {
+		t.Errorf("predicted %v, and the kernels take %v", o.predicted, o.measured)
+	}
+}
+
 // An enqueue call on an idle CPU device wakes the driver's threads. A scripted one takes 3 µs.
 func TestLaunchesThatFollowEachOtherDoNotWakeACPUDevice(t *testing.T) {
 	const launches, bare = 1000, 2 * us
