@@ -82,6 +82,8 @@ func (e *evaluation) predict(simulator *whatif.Simulator) {
 		}
 		switch p := simulator.Predict(f.Fix); {
 		case p == nil:
+		case !p.Edited:
+			f.Fix = nil // The cost was measured, so "no saving" would be a wrong answer.
 		case simulator.Kept < minKept && p.Saving < f.MaxSaving/10:
 			// The cost may be rare, and lie in the parts of a long run that are not replayed.
 		case p.Saving > f.MaxSaving+max(f.MaxSaving/4, f.Basis/10):
@@ -130,15 +132,15 @@ func removeWaitsSinceLastKernel(p *whatif.Plan, i int) {
 }
 
 // mergeable yields each command that matches and directly follows another such command
-// in its queue, after the first command of that series. Only a blocking transfer's own
-// wait may lie between them.
-func mergeable(p *whatif.Plan, matches func(*whatif.Step) bool) iter.Seq2[int, int] {
+// in its queue, after the first command of that series. Unless acrossWaits is set, only a
+// blocking transfer's own wait may lie between them.
+func mergeable(p *whatif.Plan, matches func(*whatif.Step) bool, acrossWaits bool) iter.Seq2[int, int] {
 	return func(yield func(first, i int) bool) {
 		first := -1
 		for i, s := range p.Steps() {
 			switch {
 			case s.Shape == nil:
-				if p.Waits(i) {
+				if p.Waits(i) && !acrossWaits {
 					first = -1
 				}
 			case p.Removed(i):
@@ -153,10 +155,16 @@ func mergeable(p *whatif.Plan, matches func(*whatif.Step) bool) iter.Seq2[int, i
 	}
 }
 
-// removeWithItsArguments removes a command, and the host's time to prepare its call.
-func removeWithItsArguments(p *whatif.Plan, i int) {
-	if p.Remove(i); p.HostTime(i) <= shortPause {
-		p.RemoveHostTime(i)
+// removeMerged removes a command that has been merged into an earlier one. With it go the
+// host's time to prepare its call, and the waits and queries since the command before.
+func removeMerged(p *whatif.Plan, i int) {
+	for j := i; j == i || j >= 0 && p.Step(j).Shape == nil; j = p.Before(j) {
+		if role := p.Step(j).Func.Role(); j != i && role != trace.RoleOther && role != trace.RoleWait && role != trace.RoleFlush {
+			continue
+		}
+		if p.Remove(j); p.HostTime(j) <= shortPause {
+			p.RemoveHostTime(j)
+		}
 	}
 }
 

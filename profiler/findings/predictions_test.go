@@ -14,6 +14,7 @@ import (
 	"clscope/profiler/profile"
 	"clscope/profiler/trace"
 	"clscope/profiler/tracetest"
+	"clscope/profiler/wire"
 	"clscope/profiler/whatif"
 )
 
@@ -133,6 +134,21 @@ func TestFixesPredictTheScriptedCure(t *testing.T) {
 				transfer(s, trace.FuncEnqueueWriteBuffer, 200*us)
 			}
 		},
+		"small-transfers": func(s *scripted, cured bool) {
+			const pieces, piece = 16, 1024
+			write := func(bytes uint64) {
+				s.enqueue(tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Operands: trace.Operands{Bytes: bytes, Host: 1 << 30}}, 2*us)
+				s.finish()
+			}
+			if cured {
+				write(pieces * piece)
+			} else {
+				for range pieces {
+					write(piece)
+				}
+			}
+			s.launch(100 * us)
+		},
 		"slow-call": func(s *scripted, cured bool) {
 			if !cured {
 				s.Did(trace.FuncCreateKernel, s.now, s.now.Add(200*us))
@@ -233,6 +249,42 @@ func TestAFillAlsoSavesSettingTheHostsArray(t *testing.T) {
 	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "constant-upload"})
 	if o.measured = rounds * kernel; math.Abs(o.error()) > 0.15 {
 		t.Errorf("predicted %v, and the kernels take %v", o.predicted, o.measured)
+	}
+}
+
+func TestAReusedBufferInSharedMemoryIsFilledWithoutPageFaults(t *testing.T) {
+	const rounds, bytes, copying, faults, kernel = 30, 16 << 20, ms, 9 * ms, ms
+	cpu := tracetest.GPU()
+	cpu.Type = trace.DeviceCPU
+	s := script(cpu)
+	for i := range uint64(rounds) {
+		begin := s.now
+		if s.now = begin.Add(copying); i%3 != 0 {
+			s.now = s.now.Add(faults)
+		}
+		s.Did(trace.FuncCreateBuffer, begin, s.now, 1000+i, bytes, trace.MemCopyHostPtr)
+		s.enqueue(tracetest.Command{Buffers: []uint64{1000 + i}}, kernel)
+		s.finish()
+		s.call(trace.FuncReleaseMemObject, 1000+i)
+	}
+	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "transfer-bound"})
+	if o.measured = rounds * (copying + kernel); math.Abs(o.error()) > 0.05 {
+		t.Errorf("predicted %v, want %v", o.predicted, o.measured)
+	}
+}
+
+// Each small write goes to another queue, so no two of them can be merged.
+func TestAFixThatFindsNothingToEditHasNoPrediction(t *testing.T) {
+	s := script(tracetest.GPU())
+	queues := []uint64{s.queue, s.AddQueue(s.device, wire.QueueProfiling)}
+	s.launch(us)
+	for i := range 500 {
+		s.queue = queues[i%2]
+		s.enqueue(tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Operands: trace.Operands{Bytes: 64, Host: 1 << 30}}, 2*us)
+		s.finish()
+	}
+	if f := s.findings(t).want(t, "small-transfers", anySeverity); f.Predicted != nil || f.Fix != nil || f.MaxSaving == 0 {
+		t.Errorf("the bound is %v, and the prediction %+v", f.MaxSaving, f.Predicted)
 	}
 }
 

@@ -16,7 +16,7 @@ const us, ms = time.Microsecond, time.Millisecond
 // behaviour that the installed drivers do not have.
 type scripted struct {
 	*tracetest.Script
-	queue, kernel uint64
+	device, queue, kernel uint64
 	// now is the host's time, and free when the device will have no more work.
 	now, free trace.Time
 	inFlight  []scriptedCommand
@@ -29,7 +29,8 @@ type scriptedCommand struct {
 
 func script(device trace.DeviceInfo) *scripted {
 	s := &scripted{Script: tracetest.New(), now: trace.Time(ms)}
-	s.queue = s.AddQueue(s.AddDevice(device), wire.QueueProfiling)
+	s.device = s.AddDevice(device)
+	s.queue = s.AddQueue(s.device, wire.QueueProfiling)
 	s.kernel = s.AddKernel(s.AddProgram(1, ""), trace.Kernel{Name: "step", MaxGroup: 1024, GroupMultiple: 32})
 	return s
 }

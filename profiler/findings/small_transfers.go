@@ -88,9 +88,9 @@ func (r *smallTransfers) judge(e *evaluation, d *device) {
 // mergeSmallTransfers adds each small transfer's bytes to the one that directly precedes it.
 func mergeSmallTransfers(p *whatif.Plan) {
 	for _, kind := range []trace.Kind{trace.KindWrite, trace.KindRead, trace.KindCopy} {
-		for first, i := range mergeable(p, func(s *whatif.Step) bool { return s.Is(kind) && s.Has(markSmall) }) {
+		for first, i := range mergeable(p, func(s *whatif.Step) bool { return s.Is(kind) && s.Has(markSmall) }, true) {
 			p.SetRunning(first, p.Running(first)+analysis.TimeToMove(p.Step(i).Bytes, 2*slowestLink))
-			removeWithItsArguments(p, i)
+			removeMerged(p, i)
 		}
 	}
 }

@@ -96,9 +96,9 @@ func mergeTinyKernels(p *whatif.Plan) {
 	isTiny := func(s *whatif.Step) bool {
 		return s.Is(trace.KindKernel) && minTinyPart*tiny[s.Shape] >= len(times[s.Shape])
 	}
-	for first, i := range mergeable(p, isTiny) {
+	for first, i := range mergeable(p, isTiny, false) {
 		p.SetRunning(first, p.Running(first)+workOfTinyKernel(p, i, times[p.Step(i).Shape]))
-		removeWithItsArguments(p, i)
+		removeMerged(p, i)
 	}
 }
 

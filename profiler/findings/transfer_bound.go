@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -158,17 +159,29 @@ func keepDataOnDevice(p *whatif.Plan) {
 	}
 }
 
-// copyOnlyOnce removes the copy that CL_MEM_COPY_HOST_PTR makes in host memory. A device
-// that shares that memory needs the copy, and gets no other.
+// copyOnlyOnce reuses the buffers, and removes the copy that CL_MEM_COPY_HOST_PTR makes in
+// host memory. A device that shares that memory needs the copy, but then has no page faults
+// in it: it takes at most as long as the fastest one of its size.
 func copyOnlyOnce(p *whatif.Plan) {
-	var device *trace.Device
-	for i, s := range p.Steps() {
-		if s.Shape != nil {
-			device = s.Shape.Device
-		} else if sendsHostData(s) && device != nil && device.Discrete() {
-			p.Remove(i)
+	fastest := map[uint64]time.Duration{}
+	for _, s := range p.Steps() {
+		if took := s.End.Sub(s.Begin); s.Shape == nil && sendsHostData(s) {
+			fastest[s.Bytes] = min(took, cmp.Or(fastest[s.Bytes], analysis.TimeToMove(s.Bytes, 2*slowestLink)))
 		}
 	}
+	var device *trace.Device
+	for i, s := range p.Steps() {
+		switch {
+		case s.Shape != nil:
+			device = s.Shape.Device
+		case device == nil || !sendsHostData(s):
+		case device.Discrete():
+			p.Remove(i)
+		default:
+			p.LimitCall(i, fastest[s.Bytes])
+		}
+	}
+	reuseBuffers(0)(p)
 }
 
 func removeCopies(p *whatif.Plan) {

@@ -228,15 +228,15 @@ type transferClass struct {
 }
 
 func (s *stretch) measureTransfers() {
-	times := map[transferClass][]time.Duration{}
+	running := map[transferClass][]time.Duration{}
 	for _, i := range s.byStop {
 		if step := &s.steps[i]; step.Bytes > 0 {
 			class := transferClass{step.Shape, step.Bytes}
-			times[class] = append(times[class], s.timings[i].run)
+			running[class] = append(running[class], s.timings[i].run)
 		}
 	}
-	s.usualRunning = make(map[transferClass]time.Duration, len(times))
-	for class, all := range times {
+	s.usualRunning = make(map[transferClass]time.Duration, len(running))
+	for class, all := range running {
 		slices.Sort(all)
 		s.usualRunning[class] = all[(len(all)-1)/2]
 	}

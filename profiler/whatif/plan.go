@@ -79,6 +79,9 @@ func (p *Plan) scaleCopy(i int, factor float64) {
 	}
 }
 
+// LimitCall shortens the time in a call that has no command and does not wait.
+func (p *Plan) LimitCall(i int, most time.Duration) { p.timings[i].own = min(p.timings[i].own, most) }
+
 // HostTime returns the time between the call and the thread's step before it.
 func (p *Plan) HostTime(i int) time.Duration { return p.timings[i].lead }
 
@@ -89,7 +92,7 @@ func (p *Plan) RemoveHostTime(i int) { p.timings[i].lead, p.timings[i].tracing =
 // now waits for what the command waited for.
 func (p *Plan) Remove(i int) {
 	t := &p.timings[i]
-	*t = timing{lead: t.lead - t.tracing, previous: t.previous, flush: none, removed: true}
+	*t = timing{times: times{lead: t.lead - t.tracing, previous: t.previous, flush: none, removed: true}}
 }
 
 // Removed reports whether the step has no command that does work.

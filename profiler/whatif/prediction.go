@@ -62,6 +62,8 @@ type Prediction struct {
 	// Tracing and ReplayError are those of the Simulator.
 	Tracing     time.Duration
 	ReplayError float64
+	// Edited is false if the changes found nothing to edit in the replay.
+	Edited bool
 	// Caveats are sentences on why the real time may differ by more than the replay's error.
 	Caveats []string
 }
@@ -75,7 +77,7 @@ func (s *Simulator) Predict(changes ...*Change) *Prediction {
 	if problem != "" {
 		return nil
 	}
-	p := &Prediction{Saving: min(scale(saving.total, s.growth), s.Wall-s.Tracing), Tracing: s.Tracing, ReplayError: s.ReplayError}
+	p := &Prediction{Saving: min(scale(saving.total, s.growth), s.Wall-s.Tracing), Tracing: s.Tracing, ReplayError: s.ReplayError, Edited: saving.edited}
 	p.Wall = s.Wall - s.Tracing - p.Saving
 	for _, c := range changes {
 		if c.Caveat != "" && !slices.Contains(p.Caveats, c.Caveat) {
@@ -94,6 +96,7 @@ type saving struct {
 	total, first time.Duration
 	// uneven is set if one of several stretches of the loop has most of it.
 	uneven bool
+	edited bool
 }
 
 // baseline is the replay of a stretch without tracing and without edits.
@@ -124,6 +127,7 @@ func (s *Simulator) savingOf(changes []*Change) (sum saving, ok bool) {
 		if !s.play(st, s.untraced[i], changes) {
 			return sum, false
 		}
+		sum.edited = sum.edited || !slices.EqualFunc(s.plan.timings, s.untraced[i], timing.equals)
 		saved := st.weighted(s.baselines[i].saving(s.replay.length()))
 		if sum.total += saved; i > 0 {
 			largest = max(largest, saved)

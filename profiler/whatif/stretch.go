@@ -67,6 +67,17 @@ type links struct {
 
 // timing is what an edit can change about a step.
 type timing struct {
+	times
+	// waits are the commands that the call waits for.
+	waits []int32
+}
+
+func (t timing) equals(other timing) bool {
+	return t.times == other.times && slices.Equal(t.waits, other.waits)
+}
+
+// times is the part of a timing that == can compare.
+type times struct {
 	// lead is the host's time before the call, and own the time in it without waiting.
 	// The driver has the command toQueued after the call has begun.
 	lead, own, toQueued time.Duration
@@ -79,9 +90,7 @@ type timing struct {
 	launch, gap, run time.Duration
 	// tracing is the part of lead in which the recorder ran.
 	tracing time.Duration
-	// waits are the commands that the call waits for. hidden is set if the driver does
-	// that although the program did not ask for it.
-	waits  []int32
+	// hidden is set if the call waits although the program did not ask for it.
 	hidden bool
 	// removed is set for a command that does no work and only passes on its edges.
 	removed bool
@@ -130,7 +139,7 @@ func (s *stretch) link(byCommand map[trace.CommandID]int32) {
 	for i := range s.steps {
 		step, l, t := &s.steps[i], &s.links[i], &s.timings[i]
 		*l = links{before: none, lastKernel: none, trigger: none}
-		*t = timing{previous: none, flush: none, width: 1, lead: step.Begin.Sub(s.origin), own: step.inCall(), removed: !step.Works()}
+		t.times = times{previous: none, flush: none, width: 1, lead: step.Begin.Sub(s.origin), own: step.inCall(), removed: !step.Works()}
 		if before, ok := lastOfThread[step.Thread]; ok {
 			l.before, t.lead = before, step.Begin.Sub(s.steps[before].End)
 			if l.lastKernel = s.links[before].lastKernel; s.steps[before].Is(trace.KindKernel) {
