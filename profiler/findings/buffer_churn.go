@@ -11,22 +11,9 @@ import (
 	"clscope/profiler/whatif"
 )
 
-const (
-	// maxSizes limits the sizes of released buffers that are remembered, and
-	// maxUnused the new buffers that are followed to their first command.
-	maxSizes, maxUnused = 1024, 16
-	// A release that takes unmapPerPage has returned its pages to the system. Page
-	// faults then slow down the next buffer's first command, by up to faultFactor
-	// times as long as the release took.
-	unmapPerPage = 10 * time.Nanosecond
-	faultFactor  = 12
-	// The C library may map new pages for any large block, and does for one of
-	// alwaysMapped bytes, even if the driver delays the release. A page fault takes about faultPerPage, and in a
-	// virtual machine up to virtualFaultFactor times as long.
-	alwaysMapped       = 32 << 20
-	faultPerPage       = time.Microsecond
-	virtualFaultFactor = 6
-)
+// maxSizes limits the sizes of released buffers that are remembered, and
+// maxUnused the new buffers that are followed to their first command.
+const maxSizes, maxUnused = 1024, 16
 
 // bufferChurn finds buffers that are created after one of the same size was
 // released. Drivers delay the real allocation, so a buffer's first command counts
@@ -43,6 +30,8 @@ type bufferChurn struct {
 	unused    []unusedBuffer
 	// firstUsesRan is the whole time of those commands on the device.
 	firstUsesRan time.Duration
+	// from and until span those commands.
+	from, until trace.Time
 	// creators are charged with each creation and the release before it.
 	creators analysis.Charges
 }
@@ -57,17 +46,8 @@ type bufferSize struct {
 	releasing time.Duration
 }
 
-// unusedBuffer is a recreated buffer that no command has used yet.
-type unusedBuffer struct {
-	id trace.BufferID
-	// hasHostData is set if it uses or copies host memory. Otherwise page faults
-	// cost up to faults, or up to slowFaults in a virtual machine.
-	hasHostData        bool
-	faults, slowFaults time.Duration
-}
-
 func newBufferChurn(t *trace.Trace) *bufferChurn {
-	return &bufferChurn{trace: t, sizes: map[uint64]*bufferSize{}, unused: make([]unusedBuffer, 0, maxUnused)}
+	return &bufferChurn{trace: t, from: trace.Forever, sizes: map[uint64]*bufferSize{}, unused: make([]unusedBuffer, 0, maxUnused)}
 }
 
 func (r *bufferChurn) subscribe(on *programEvents) {
@@ -113,25 +93,6 @@ func (r *bufferChurn) allocation(s *analysis.Step) {
 	}
 }
 
-// newUnusedBuffer takes the time that the release of the buffer's predecessor took.
-func newUnusedBuffer(id trace.BufferID, b *trace.Buffer, release time.Duration) unusedBuffer {
-	u := unusedBuffer{id: id, hasHostData: b.Flags&(trace.MemCopyHostPtr|trace.MemUseHostPtr) != 0}
-	if u.hasHostData {
-		return u
-	}
-	pages := time.Duration(b.Size / pageSize)
-	if b.Size >= largeTransfer {
-		u.slowFaults = virtualFaultFactor * faultPerPage * pages
-	}
-	if b.Size >= alwaysMapped {
-		u.faults = faultPerPage * pages
-	}
-	if b.Size >= largeTransfer && release >= emptyKernel+unmapPerPage*pages {
-		u.faults = faultFactor * release
-	}
-	return u
-}
-
 // addSize makes room by forgetting the sizes that were recreated least often.
 func (r *bufferChurn) addSize(bytes uint64) *bufferSize {
 	for rare := int64(1); len(r.sizes) >= maxSizes; rare *= 2 {
@@ -154,7 +115,9 @@ func (r *bufferChurn) command(s *analysis.Step) {
 	sum, found := r.takeUsedBy(c)
 	if found {
 		r.sample.MarkCommand(s.ID, markUsesRecreated)
-		r.firstUsesRan += s.Running()
+		if r.firstUsesRan += s.Running(); c.Timed() {
+			r.from, r.until = min(r.from, c.Start), max(r.until, c.End)
+		}
 	}
 	switch {
 	case !found || !c.Timed():
@@ -207,20 +170,8 @@ func (r *bufferChurn) judge(e *evaluation) {
 		possible, certain = min(r.inCalls, d.spent(analysis.Alloc, analysis.Unknown)), min(r.inCalls, d.spent(analysis.Alloc))
 	}
 	f := e.addSites(e.add("buffer-churn", summary, advice, r.recreated.Examples()...), roleCreate, &r.creators)
-	faults := r.inFirstUse + r.uncertain
-	switch {
-	case e.main == nil || e.main.Discrete() || faults == 0:
-		f.fixedBy(reuseBuffers(0), "")
-	case r.uncertain < possible+r.inFirstUse || r.uncertain < 2*r.inFirstUse: // otherwise most of the saving is unknown
-		f.fixedBy(reuseBuffers(share(r.inFirstUse, r.firstUsesRan)), "New buffers cause page faults inside commands, which a trace cannot measure.")
-	}
-	if e.main != nil && !e.main.Discrete() && faults > possible {
-		f.Summary += " The first command that uses a new buffer likely loses time to page faults. A trace cannot measure those, so the saving may be far below its bound."
-		f.explains("kernel-bound")
-	}
-	// Whether there are page faults is not known, so their bound must be several times as large.
-	likely := certain + r.inFirstUse + r.uncertain/4
-	e.setSaving(f.explains("sync-per-launch", "tiny-kernels"), possible+faults, e.worthWarning(likely))
+	faults, likely := r.judgeFirstUses(f, e.main, possible)
+	e.setSaving(f.explains("sync-per-launch", "tiny-kernels"), possible+faults, e.worthWarning(certain+likely))
 }
 
 // reuseBuffers removes the calls that release and create a buffer again, and takes the

@@ -9,6 +9,7 @@ import (
 	"clscope/profiler/analysis"
 	"clscope/profiler/trace"
 	"clscope/profiler/tracetest"
+	"clscope/profiler/wire"
 )
 
 // build adds the first build of a new program from source.
@@ -220,6 +221,36 @@ func TestBoundOfChurnIncludesPageFaultsInsideKernels(t *testing.T) {
 	s.finish()
 	if f := s.findings(t).want(t, "buffer-churn", analysis.Warn, "page faults"); f.MaxSaving < (rounds-1)*faults {
 		t.Errorf("the bound is %v, and a pool would save %v", f.MaxSaving, (rounds-1)*faults)
+	}
+}
+
+// The kernel takes 9 ms, and the samples say how much of that is in the operating system.
+func TestSystemTimeDecidesWhetherChurnExplainsAKernel(t *testing.T) {
+	const bytes, rounds, kernel, period, cores = 16 << 20, 200, 9 * ms, 200 * ms, 4
+	run := func(system float64) list {
+		s := script(cpu())
+		for id := uint64(1000); id < 1000+rounds; id++ {
+			s.call(trace.FuncCreateBuffer, id, bytes)
+			s.enqueue(tracetest.Command{Buffers: []uint64{id}}, kernel)
+			s.call(trace.FuncReleaseMemObject, id, bytes)
+		}
+		s.finish()
+		inSystem := time.Duration(system * float64(cores*period))
+		for at := trace.Time(0); at.Add(period) < s.now; at = at.Add(period) {
+			s.Note(s.Host(s.now), wire.Note{Neighbours: &wire.Neighbours{
+				Stream: 1, Device: s.device, Source: "script", From: s.Host(at), To: s.Host(at.Add(period)),
+				Own: &trace.CPUTime{User: cores*period - inSystem, System: inSystem},
+			}})
+		}
+		return s.findings(t)
+	}
+	few := run(0.02)
+	few.wantTop(t, "kernel-bound")
+	few.wantNoWarning(t)
+	many := run(0.5)
+	many.wantSymptom(t, "kernel-bound", "buffer-churn")
+	if p := many.want(t, "buffer-churn", analysis.Warn, "page faults").Predicted; p == nil || (p.Saving-rounds*kernel/2).Abs() > 3*kernel {
+		t.Errorf("predicted %+v, and page faults take %v", p, rounds*kernel/2)
 	}
 }
 

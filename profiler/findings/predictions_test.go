@@ -14,8 +14,8 @@ import (
 	"clscope/profiler/profile"
 	"clscope/profiler/trace"
 	"clscope/profiler/tracetest"
-	"clscope/profiler/wire"
 	"clscope/profiler/whatif"
+	"clscope/profiler/wire"
 )
 
 const maxErrorWithoutCaveat = 0.3
@@ -198,9 +198,7 @@ func TestMergedTinyKernelsKeepTheWorkOfTheLongOnes(t *testing.T) {
 
 func TestMergedTinyKernelsOnACPUKeepWhatAnEmptyOneDoesNotTake(t *testing.T) {
 	const launches, each, bare = 2000, 6 * us, us
-	cpu := tracetest.GPU()
-	cpu.Type = trace.DeviceCPU
-	s := script(cpu)
+	s := script(cpu())
 	for range launches {
 		s.now = s.now.Add(20 * us)
 		s.launch(each)
@@ -216,9 +214,7 @@ func TestMergedTinyKernelsOnACPUKeepWhatAnEmptyOneDoesNotTake(t *testing.T) {
 
 func TestAFillInSharedMemoryKeepsThePageFaultsOfItsUpload(t *testing.T) {
 	const rounds, bytes, buffer, copying, faults = 20, 16 << 20, 1000, 2 * ms, 30 * ms
-	cpu := tracetest.GPU()
-	cpu.Type = trace.DeviceCPU
-	s := script(cpu)
+	s := script(cpu())
 	s.kernel = s.AddKernel(0, trace.Kernel{Name: "add", Uses: string([]byte{byte(trace.Reads | trace.Writes | trace.SurelyWrites)})})
 	s.call(trace.FuncCreateBuffer, buffer, bytes, 0)
 	upload := tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Buffers: []uint64{buffer}, Operands: trace.Operands{Bytes: bytes, Host: 1 << 30}}
@@ -254,9 +250,7 @@ func TestAFillAlsoSavesSettingTheHostsArray(t *testing.T) {
 
 func TestAReusedBufferInSharedMemoryIsFilledWithoutPageFaults(t *testing.T) {
 	const rounds, bytes, copying, faults, kernel = 30, 16 << 20, ms, 9 * ms, ms
-	cpu := tracetest.GPU()
-	cpu.Type = trace.DeviceCPU
-	s := script(cpu)
+	s := script(cpu())
 	for i := range uint64(rounds) {
 		begin := s.now
 		if s.now = begin.Add(copying); i%3 != 0 {
@@ -291,9 +285,7 @@ func TestAFixThatFindsNothingToEditHasNoPrediction(t *testing.T) {
 // An enqueue call on an idle CPU device wakes the driver's threads. A scripted one takes 3 µs.
 func TestLaunchesThatFollowEachOtherDoNotWakeACPUDevice(t *testing.T) {
 	const launches, bare = 1000, 2 * us
-	cpu := tracetest.GPU()
-	cpu.Type = trace.DeviceCPU
-	s := script(cpu)
+	s := script(cpu())
 	for range launches {
 		s.launch(us / 2)
 		s.finish()

@@ -3,6 +3,7 @@ package ingest
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"clscope/profiler/trace"
 	"clscope/profiler/wire"
@@ -157,6 +158,9 @@ func (s *Source) installed(gpu *wire.InstalledGPU) {
 	}
 }
 
+// maxCPUTime is more than any machine's cores can use between two looks.
+const maxCPUTime = 24 * time.Hour
+
 func (s *Source) neighbours(n *wire.Neighbours) {
 	st := s.streams[n.Stream]
 	if st == nil || st.devices[n.Device] == nil {
@@ -172,6 +176,10 @@ func (s *Source) neighbours(n *wire.Neighbours) {
 		d.Watched.From = from
 	}
 	d.Watched.Source, d.Watched.Until = n.Source, to
+	// A look that overlaps one of another file has only a part of the processes.
+	if n.Own != nil && from == s.time(n.From) && min(n.Own.User, n.Own.System) >= 0 && max(n.Own.User, n.Own.System) < maxCPUTime {
+		d.OwnCPU.Add(from, to, *n.Own)
+	}
 	for _, user := range n.Users {
 		// A process of another file of this trace is one of ours.
 		if slices.ContainsFunc(s.builder.trace.Processes, func(p *trace.Process) bool {

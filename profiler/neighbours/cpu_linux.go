@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"clscope/profiler/trace"
 	"clscope/profiler/wire"
 )
 
@@ -43,7 +44,8 @@ type cpuCounters struct {
 	cores   unix.CPUSet
 	reaped  time.Duration
 	busy    map[int]time.Duration // by core
-	traced  int
+	// traced has the times of the traced processes.
+	traced map[int]trace.CPUTime
 }
 
 type threadTimes struct{ ran, waited time.Duration }
@@ -69,27 +71,30 @@ func processTime(pid int) time.Duration {
 
 func (s *cpuSource) count(now int64) cpuCounters {
 	m := s.machine
-	c := cpuCounters{at: now, used: make(map[int]time.Duration, len(s.last.used)), threads: map[int]threadTimes{}, busy: m.busyByCore()}
+	c := cpuCounters{
+		at: now, used: make(map[int]time.Duration, len(s.last.used)), threads: map[int]threadTimes{},
+		busy: m.busyByCore(), traced: map[int]trace.CPUTime{},
+	}
 	for _, pid := range m.numbered("proc") {
 		if used := processTime(pid); used > 0 {
 			c.used[pid] = used
 		}
-		if m.ours(pid) {
-			p, _ := m.process(pid)
-			c.reaped += p.reaped
+		if !m.ours(pid) {
+			continue
 		}
-		if m.traced(pid) && !s.idle {
-			c.addTraced(m, pid)
+		p, _ := m.process(pid)
+		if c.reaped += p.reaped; m.traced(pid) && !s.idle {
+			c.traced[pid] = p.own
+			c.addThreads(m, pid)
 		}
 	}
-	if c.traced == 0 {
+	if len(c.traced) == 0 {
 		c.cores = affinity(0)
 	}
 	return c
 }
 
-func (c *cpuCounters) addTraced(m *machine, pid int) {
-	c.traced++
+func (c *cpuCounters) addThreads(m *machine, pid int) {
 	for _, tid := range m.numbered(procDir(pid), "task") {
 		if ran, rest, ok := strings.Cut(m.text(procDir(pid), "task", strconv.Itoa(tid), "schedstat"), " "); ok {
 			c.threads[tid] = threadTimes{time.Duration(number(ran)), time.Duration(number(rest))}
@@ -121,14 +126,14 @@ func (m *machine) busyByCore() map[int]time.Duration {
 func (s *cpuSource) read(now int64) reading {
 	before, after := s.last, s.count(now)
 	s.last = after
-	r := reading{until: now}
+	r := reading{until: now, own: after.ownSince(&before)}
 	span, cores := float64(now-before.at), float64(max(1, after.cores.Count()))
 	// If we have no threads whose delay could be checked, every busy process counts.
 	least, delayed := max(busyCores, minShare*cores), true
 	switch {
 	case len(after.threads) > 0:
 		least, delayed = busyCores, after.delayedSince(&before)
-	case after.traced > 0:
+	case len(after.traced) > 0:
 		r.problem = "this kernel has no /proc/PID/schedstat, so a busy process is listed even if it delayed nothing"
 	}
 	unseen := after.busySince(&before) - max(0, after.reaped-before.reaped)
@@ -165,6 +170,22 @@ func (s *cpuSource) mayBeOurs(before *cpuCounters) bool {
 		}
 	}
 	return false
+}
+
+// ownSince returns nil if a traced process has begun or ended, whose time is then incomplete.
+func (c *cpuCounters) ownSince(before *cpuCounters) *trace.CPUTime {
+	if len(c.traced) == 0 || len(c.traced) != len(before.traced) {
+		return nil
+	}
+	var own trace.CPUTime
+	for pid, now := range c.traced {
+		earlier, ok := before.traced[pid]
+		if !ok || now.User < earlier.User || now.System < earlier.System {
+			return nil
+		}
+		own.User, own.System = own.User+now.User-earlier.User, own.System+now.System-earlier.System
+	}
+	return &own
 }
 
 func (c *cpuCounters) busySince(before *cpuCounters) (busy time.Duration) {

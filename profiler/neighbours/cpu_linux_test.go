@@ -117,3 +117,22 @@ func BenchmarkCPULook(b *testing.B) {
 		s.read(now())
 	}
 }
+
+func TestOurOwnCPUTimeIsSplitIntoUserAndSystem(t *testing.T) {
+	for script, inSystem := range map[string]bool{busyLoop: false, "exec dd if=/dev/zero of=/dev/null bs=16M": true} {
+		t.Run(script, func(t *testing.T) {
+			w := Open(&trace.DeviceInfo{Type: trace.DeviceCPU}, KnownProcesses{Ours: only(onOneCore(t, script))})
+			defer w.Close()
+			var sum trace.CPUTime
+			for tries := 0; sum.User+sum.System < 300*time.Millisecond && tries < 300; tries++ {
+				time.Sleep(100 * time.Millisecond)
+				if own := w.Look().Own; own != nil {
+					sum = trace.CPUTime{User: sum.User + own.User, System: sum.System + own.System}
+				}
+			}
+			if sum.User == sum.System || sum.System > sum.User != inSystem {
+				t.Errorf("got %+v", sum)
+			}
+		})
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"clscope/profiler/trace"
 	"clscope/profiler/wire"
 )
 
@@ -110,10 +111,11 @@ type process struct {
 	kernel bool
 	// reaped is the processor time of the children that it has waited for.
 	reaped time.Duration
+	own    trace.CPUTime
 }
 
 func (m *machine) process(pid int) (process, bool) {
-	const parent, flags, childUser, childSystem, kernelThread = 1, 6, 13, 14, 0x200000
+	const parent, flags, user, system, childUser, childSystem, kernelThread = 1, 6, 11, 12, 13, 14, 0x200000
 	stat := m.text(procDir(pid), "stat")
 	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')') // a name may hold either
 	fields := strings.Fields(stat[to+1:])
@@ -125,6 +127,7 @@ func (m *machine) process(pid int) (process, bool) {
 		parent: int(number(fields[parent])),
 		kernel: number(fields[flags])&kernelThread != 0,
 		reaped: time.Duration(number(fields[childUser])+number(fields[childSystem])) * tick,
+		own:    trace.CPUTime{User: time.Duration(number(fields[user])) * tick, System: time.Duration(number(fields[system])) * tick},
 	}, true
 }
 

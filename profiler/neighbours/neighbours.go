@@ -46,6 +46,7 @@ type reading struct {
 	// until is the host time up to which it is known.
 	until   int64
 	users   []wire.User
+	own     *trace.CPUTime
 	problem string
 	// blind is set if an empty list of users does not mean that the device was free.
 	blind bool
@@ -85,7 +86,7 @@ func open(device *trace.DeviceInfo, known KnownProcesses, idle bool) *Watcher {
 // Stream and Device to the caller. From equals To if there is nothing new:
 // sources sample at their own pace, and a costly one is asked less often.
 func (w *Watcher) Look() wire.Neighbours {
-	w.last.From, w.last.Users = w.last.To, nil
+	w.last.From, w.last.Users, w.last.Own = w.last.To, nil, nil
 	at := now()
 	if w.source == nil || at < w.pausedUntil {
 		return w.last
@@ -104,7 +105,7 @@ func (w *Watcher) Look() wire.Neighbours {
 	if len(r.users) > 0 && w.last.To == w.last.From {
 		w.last.To = at // the sample is older than the watch
 	}
-	w.last.Users = r.users
+	w.last.Users, w.last.Own = r.users, r.own
 	slices.SortFunc(w.last.Users, func(a, b wire.User) int {
 		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.PID, b.PID))
 	})

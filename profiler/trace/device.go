@@ -77,6 +77,8 @@ type Device struct {
 	Neighbours []*Neighbour
 	// Watched says how, and for how long, other processes were looked for.
 	Watched Watch
+	// OwnCPU is sampled only for a CPU device. It includes the kernels.
+	OwnCPU CPUHistory
 	// DriverCost is what the driver charges for profiling. It is set only near
 	// the end of a recording.
 	DriverCost DriverCost

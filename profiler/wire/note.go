@@ -89,6 +89,8 @@ type Neighbours struct {
 	From  int64  `json:"from"`
 	To    int64  `json:"to"`
 	Users []User `json:"users,omitempty"`
+	// Own is what the recorded processes used in that time. It is nil unless the device is a CPU.
+	Own *trace.CPUTime `json:"own,omitempty"`
 }
 
 // DriverCost is for the recording's devices of one model. It follows their
