@@ -115,14 +115,15 @@ func (r *hostBound) judge(e *evaluation, d *device) {
 	advice := "Enqueue and flush the next commands before the host starts its own work, so that host and device work at the same time. " +
 		"If the host's work takes longer than the device's, make that work faster or move it into a kernel."
 	t := &d.Traffic
-	movesItsData := 2*t.BlockedRounds >= n && t.Bytes/uint64(max(n, 1)) >= largeTransfer && r.idle > d.spent(analysis.Transfer) && 2*r.filling <= r.idle
+	movesItsData := recurs && 2*t.BlockedRounds >= n && t.Bytes/uint64(n) >= largeTransfer && recurring > d.spent(analysis.Transfer) && 2*r.filling <= r.idle
 	if movesItsData {
 		advice = "Do the host's step in a kernel, so that its data stays on the device. If it does not need the last result, " +
 			"enqueue and flush the next commands first, so that host and device work at the same time."
 	}
 	others := slices.DeleteFunc(r.pauses.Examples(), func(x analysis.Example) bool { return x == r.longestAt })
 	f := e.add("host-bound", summary, advice, slices.Insert(others, 0, r.longestAt)...)
-	if e.addSites(f, rolePause, &r.sites); r.idle > shortPause*time.Duration(n) {
+	// A one-time step, such as loading data after a warm-up, is the cause of nothing in the loop.
+	if e.addSites(f, rolePause, &r.sites); recurs && recurring > shortPause*time.Duration(n-2) {
 		f.explains("sync-per-launch", "tiny-kernels")
 	}
 	if movesItsData {

@@ -254,6 +254,21 @@ func TestSystemTimeDecidesWhetherChurnExplainsAKernel(t *testing.T) {
 	}
 }
 
+func TestLoadingDataAfterAWarmUpHidesNoFindingOfTheLoop(t *testing.T) {
+	s := script(tracetest.GPU())
+	s.launch(20 * us)
+	s.finish()
+	s.now = s.now.Add(100 * ms)
+	for range 2000 {
+		s.launch(20 * us)
+		s.finish()
+	}
+	found := s.findings(t)
+	found.want(t, "host-bound", analysis.Info, "1 pause")
+	found.want(t, "sync-per-launch", analysis.Warn)
+	found.wantTop(t, "sync-per-launch")
+}
+
 func TestSlowBuild(t *testing.T) {
 	building := func(takes time.Duration, fetches bool) list {
 		s := script(tracetest.GPU())
