@@ -19,6 +19,8 @@ type needlessPart struct {
 	// edit changes the step of one such transfer; nil removes it. caveat is as in whatif.Change.
 	edit   func(*whatif.Plan, int)
 	caveat string
+	// keepsBuffer is set if the change also saves a release for each buffer that is not created.
+	keepsBuffer bool
 }
 
 // addNeedless adds one finding for the kinds that cost time, and returns nil if none
@@ -66,9 +68,16 @@ func (part *needlessPart) editAll(p *whatif.Plan) {
 	if edit == nil {
 		edit = removeTransfer
 	}
+	notCreated := 0
 	for i, s := range p.Steps() {
-		if s.Has(markNeedless(part.kind)) {
-			edit(p, i)
+		switch {
+		case s.Has(markNeedless(part.kind)):
+			if edit(p, i); part.keepsBuffer && s.Shape == nil {
+				notCreated++
+			}
+		case notCreated > 0 && s.Has(markReleased):
+			p.Remove(i)
+			notCreated--
 		}
 	}
 }

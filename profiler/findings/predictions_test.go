@@ -267,6 +267,27 @@ func TestAReusedBufferInSharedMemoryIsFilledWithoutPageFaults(t *testing.T) {
 	}
 }
 
+func TestUploadingOnceAlsoSavesTheReleases(t *testing.T) {
+	const rounds, bytes, kernel = 30, 16 << 20, ms
+	s := script(tracetest.GPU())
+	s.At(tracetest.Line("a.c", 1, "main"))
+	call := func(f trace.Func, takes time.Duration, args ...uint64) {
+		s.now = s.now.Add(takes)
+		s.Did(f, s.now.Add(-takes), s.now, args...)
+	}
+	for id := uint64(1000); id < 1000+rounds; id++ {
+		call(trace.FuncCreateBuffer, 5*ms, id, bytes, trace.MemCopyHostPtr|trace.MemReadOnly, 1<<30)
+		s.Put(s.Host(s.now), &wire.FingerprintRecord{Buffer: id, Hash: 7})
+		s.enqueue(tracetest.Command{Buffers: []uint64{id}}, kernel)
+		s.finish()
+		call(trace.FuncReleaseMemObject, ms, id, bytes)
+	}
+	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "repeated-upload"})
+	if o.measured = rounds * kernel; math.Abs(o.error()) > 0.05 {
+		t.Errorf("predicted %v, and the kernels take %v", o.predicted, o.measured)
+	}
+}
+
 // Each small write goes to another queue, so no two of them can be merged.
 func TestAFixThatFindsNothingToEditHasNoPrediction(t *testing.T) {
 	s := script(tracetest.GPU())
