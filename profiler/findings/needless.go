@@ -52,7 +52,7 @@ func (e *evaluation) addNeedless(id string, parts ...needlessPart) *finding {
 	}
 	summary := fmt.Sprintf(main.evidence, units.Plural(n.Count, "transfer"), units.Bytes(n.Bytes)) + " That took " + took + "."
 	if n.Sampled > 0 {
-		summary += " This is likely, because only samples of the data were compared; `clscope record --data` makes it certain."
+		summary += " This is likely, because only samples of the data were compared; `clscope record --data` compares all of it."
 	}
 	f := e.addSites(e.add(id, summary, main.advice, n.Examples()...), roleTransfer, &n.Sites)
 	if f.fixedBy(main.editAll, main.caveat); recurs {
