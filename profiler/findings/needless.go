@@ -19,8 +19,6 @@ type needlessPart struct {
 	// edit changes the step of one such transfer; nil removes it. caveat is as in whatif.Change.
 	edit   func(*whatif.Plan, int)
 	caveat string
-	// keepsBuffer is set if the change also saves a release for each buffer that is not created.
-	keepsBuffer bool
 }
 
 // addNeedless adds one finding for the kinds that cost time, and returns nil if none
@@ -63,6 +61,11 @@ func (e *evaluation) addNeedless(id string, parts ...needlessPart) *finding {
 	return f.explains("transfer-bound", "pageable-transfer", "no-overlap", "small-transfers", "sync-per-launch", "hidden-wait", "buffer-churn")
 }
 
+// savesBuffer reports whether the change keeps one buffer where this transfer had a new one.
+func (part *needlessPart) savesBuffer(s *whatif.Step) bool {
+	return part.kind == analysis.RepeatedToNewBuffer || part.kind == analysis.RepeatedUnlessChanged && s.Shape == nil
+}
+
 func (part *needlessPart) editAll(p *whatif.Plan) {
 	edit := part.edit
 	if edit == nil {
@@ -72,7 +75,7 @@ func (part *needlessPart) editAll(p *whatif.Plan) {
 	for i, s := range p.Steps() {
 		switch {
 		case s.Has(markNeedless(part.kind)):
-			if edit(p, i); part.keepsBuffer && s.Shape == nil {
+			if edit(p, i); part.savesBuffer(s) {
 				notCreated++
 			}
 		case notCreated > 0 && s.Has(markReleased):

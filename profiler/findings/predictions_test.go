@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"clscope/internal/units"
+	"clscope/profiler/analysis"
 	"clscope/profiler/profile"
 	"clscope/profiler/trace"
 	"clscope/profiler/tracetest"
@@ -285,6 +286,30 @@ func TestUploadingOnceAlsoSavesTheReleases(t *testing.T) {
 	o := predictCure(t, load(t, profile.Options{}, s.Last()), profile.WhatIf{Name: "repeated-upload"})
 	if o.measured = rounds * kernel; math.Abs(o.error()) > 0.05 {
 		t.Errorf("predicted %v, and the kernels take %v", o.predicted, o.measured)
+	}
+}
+
+// The driver copies a part of a pageable read after its end timestamp, inside the clFinish.
+func TestTheTimeOfATransferInsideAWaitGoesWithIt(t *testing.T) {
+	const rounds, kernel, moving, inWait = 100, 500 * us, 900 * us, 300 * us
+	data := trace.Operands{Bytes: 8 << 20, Host: 1 << 30}
+	s := script(tracetest.GPU())
+	for range rounds {
+		s.launch(kernel)
+		s.enqueue(tracetest.Command{Func: trace.FuncEnqueueReadBuffer, Operands: data}, moving)
+		s.free = s.free.Add(inWait)
+		s.finish()
+		s.enqueue(tracetest.Command{Func: trace.FuncEnqueueWriteBuffer, Operands: data}, moving)
+		s.finish()
+	}
+	view := load(t, profile.Options{}, s.Last())
+	o := predictCure(t, view, profile.WhatIf{Name: "transfer-bound"})
+	if o.measured = rounds * kernel; math.Abs(o.error()) > 0.02 {
+		t.Errorf("predicted %v, and the kernels take %v", o.predicted, o.measured)
+	}
+	o = predictCure(t, view, profile.WhatIf{Name: "pageable-transfer"})
+	if o.measured = rounds * (kernel + 2*analysis.TimeToMove(data.Bytes, 25e9)); math.Abs(o.error()) > 0.1 {
+		t.Errorf("predicted %v, and pinned memory gives %v", o.predicted, o.measured)
 	}
 }
 

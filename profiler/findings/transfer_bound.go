@@ -3,6 +3,7 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"clscope/internal/units"
@@ -144,7 +145,7 @@ func transferExamples(e *evaluation, d *device) (examples []analysis.Example) {
 	return examples
 }
 
-// keepDataOnDevice removes each read with the write that sends its data again.
+// keepDataOnDevice removes each read with the write that sends its data again, and the waits for both.
 func keepDataOnDevice(p *whatif.Plan) {
 	reads := map[analysis.HostRange]int{}
 	for i, s := range p.Steps() {
@@ -155,6 +156,9 @@ func keepDataOnDevice(p *whatif.Plan) {
 			delete(reads, at)
 			p.Remove(read)
 			removeTransfer(p, i)
+			for _, wait := range slices.AppendSeq(slices.Collect(p.WaitsFor(read)), p.WaitsFor(i)) {
+				p.DoNotWait(wait)
+			}
 		}
 	}
 }

@@ -11,16 +11,19 @@ type unusedTransfer struct{}
 func (unusedTransfer) subscribe(*programEvents) {}
 
 func (unusedTransfer) judge(e *evaluation) {
+	const hostStays = "The host's time to prepare that data is still included."
 	e.addNeedless("unused-transfer",
 		needlessPart{
 			kind:     analysis.UnreadUpload,
 			evidence: "%s (%s in all) sent data that was overwritten or freed before any command read it.",
 			advice:   "Remove the upload, or check that the kernel was meant to read this buffer.",
+			caveat:   hostStays,
 		},
 		needlessPart{
 			kind:     analysis.UploadToOutput,
 			evidence: "%s (%s in all) filled a buffer that the next kernel writes and does not read.",
 			advice:   "If the kernel writes every element, create the buffer without data and leave the upload out. In PyOpenCL, use array.empty.",
+			caveat:   hostStays,
 			doubtful: true,
 		},
 		needlessPart{

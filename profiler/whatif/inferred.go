@@ -18,7 +18,7 @@ const (
 	blockedCall = 50 * time.Microsecond
 	// fullQueue is the fewest unfinished commands at which a driver makes an enqueue call wait.
 	fullQueue = 64
-	// maxLookBack bounds the search for another thread's call.
+	// maxLookBack bounds a search among the neighbouring steps.
 	maxLookBack = 16
 )
 

@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"clscope/profiler/trace"
@@ -92,7 +93,36 @@ func (p *Plan) RemoveHostTime(i int) { p.timings[i].lead, p.timings[i].tracing =
 // now waits for what the command waited for.
 func (p *Plan) Remove(i int) {
 	t := &p.timings[i]
+	p.wakeAtOnceAfter(i)
 	*t = timing{times: times{lead: t.lead - t.tracing, previous: t.previous, flush: none, removed: true}}
+}
+
+// WaitsFor yields the calls without a command that directly follow a transfer in its
+// thread and wait for it.
+func (p *Plan) WaitsFor(i int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		transfer := &p.steps[i]
+		if !transfer.Works() || transfer.Bytes == 0 {
+			return
+		}
+		for j := i + 1; j < min(len(p.steps), i+maxLookBack); j++ {
+			if step := &p.steps[j]; step.Thread == transfer.Thread && step.Shape != nil {
+				return
+			} else if step.Thread == transfer.Thread && slices.Contains(p.timings[j].waits, int32(i)) && !yield(j) {
+				return
+			}
+		}
+	}
+}
+
+// wakeAtOnceAfter is for a transfer that no longer uses pageable memory. A driver may copy
+// the last part of such data after the end timestamp, in the call that waits for it.
+func (p *Plan) wakeAtOnceAfter(i int) {
+	for j := range p.WaitsFor(i) {
+		if t := &p.timings[j]; !p.steps[j].Polls {
+			t.wake = min(t.wake, p.deviceOf(&p.steps[i]).wake)
+		}
+	}
 }
 
 // Removed reports whether the step has no command that does work.
@@ -147,6 +177,7 @@ func (p *Plan) KeepDriverAwake(i int) {
 // Pin makes a transfer use pinned memory, which the device accesses without the host.
 func (p *Plan) Pin(i int) {
 	p.RemovePreparation(i, 0)
+	p.wakeAtOnceAfter(i)
 	if t := &p.timings[i]; t.hidden {
 		t.waits, t.hidden = nil, false
 	} else if !t.removed {
