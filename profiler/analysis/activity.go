@@ -17,6 +17,8 @@ type Activity struct {
 	TimestampQueries int64
 	// IncludesLastCall is false if the latest call was outside the counted time.
 	IncludesLastCall bool
+	// EarlyCopiers is as Traffic.Copiers, for the calls before any command, whose device is not known.
+	EarlyCopiers Charges
 
 	// analysis is only for Time.
 	analysis *Analysis
@@ -147,7 +149,10 @@ func (v *Activity) takeStep(s *Step, counted bool) {
 	case s.Call.Status != 0:
 	case s.Call.Func == trace.FuncGetEventProfilingInfo:
 		v.TimestampQueries++
-	case s.CopiedBuffer != nil && v.lastDevice != nil:
+	case s.CopiedBuffer == nil:
+	case v.lastDevice == nil:
+		v.EarlyCopiers.Add(s.Stack, s.InCall())
+	default:
 		// A buffer belongs to a context, so it is counted for the device that was used last.
 		by := s.CallExample()
 		by.Command = s.LastCommand

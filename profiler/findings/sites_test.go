@@ -77,3 +77,17 @@ func TestEventLeakNamesOnlyTheLineThatLeaks(t *testing.T) {
 		t.Errorf("the sites are %+v", sites)
 	}
 }
+
+func TestDataThatIsCopiedBeforeTheFirstCommandHasItsLine(t *testing.T) {
+	const buffer = 1000
+	s := script(tracetest.GPU())
+	s.At(tracetest.Line("a.c", 7, "main"))
+	s.now = s.now.Add(50 * ms)
+	s.Did(trace.FuncCreateBuffer, s.now.Add(-50*ms), s.now, buffer, 256<<20, trace.MemCopyHostPtr, 1<<30)
+	s.At(tracetest.Line("a.c", 9, "main"))
+	s.enqueue(tracetest.Command{Buffers: []uint64{buffer}}, ms)
+	s.finish()
+	if sites := s.findings(t).want(t, "transfer-bound", analysis.Info).Sites; len(sites) != 1 || sites[0].Line != 7 {
+		t.Errorf("got %+v", sites)
+	}
+}
