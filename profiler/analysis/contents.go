@@ -117,8 +117,8 @@ type contents struct {
 	epoch    int64
 
 	// uploaded and kernelWrote say what has ever happened to it. A copy or a fill
-	// counts as a kernel. onlyMayWrite is set if none of those kernels is known to write it.
-	uploaded, kernelWrote, onlyMayWrite bool
+	// counts as a kernel. surelyWritten leaves out the kernels that only may have written it.
+	uploaded, kernelWrote, surelyWritten bool
 	// launched is set once it has been a kernel's argument.
 	launched bool
 	// deferred is why the data of CL_MEM_COPY_HOST_PTR were needless, until a command
@@ -187,7 +187,7 @@ func (d *dataFlow) upload(c *contents, a trace.Access, f trace.Fingerprint, m mo
 		kind = ConstantUpload
 	case earlier != nil && !earlier.kernelWrote:
 		kind = RepeatedToNewBuffer
-	case held != nil || earlier != nil && earlier.onlyMayWrite:
+	case held != nil || earlier != nil && !earlier.surelyWritten:
 		kind = RepeatedUnlessChanged
 	}
 	c.uploaded = true
@@ -284,10 +284,10 @@ func (d *dataFlow) kernelUses(c *contents, a trace.Access, items uint64) {
 	})
 }
 
-func (c *contents) written() { c.kernelWrote, c.onlyMayWrite = true, false }
+func (c *contents) written() { c.kernelWrote, c.surelyWritten = true, true }
 
 func (c *contents) mayBeWritten(a trace.Access) {
-	c.kernelWrote, c.onlyMayWrite = true, c.onlyMayWrite || !c.kernelWrote
+	c.kernelWrote = true
 	for i := range c.segments {
 		if s := &c.segments[i]; s.overlaps(a) {
 			s.unread, s.fetched, s.mayDiffer = false, false, true

@@ -108,13 +108,24 @@ func sinceLastKernel(p *whatif.Plan, i int) iter.Seq2[int, *whatif.Step] {
 	}
 }
 
+// sinceLastCommand is as sinceLastKernel for any command. If there was none, it yields
+// all of the thread's steps before step i.
+func sinceLastCommand(p *whatif.Plan, i int) iter.Seq2[int, *whatif.Step] {
+	return func(yield func(int, *whatif.Step) bool) {
+		for j := p.Before(i); j >= 0 && p.Step(j).Shape == nil; j = p.Before(j) {
+			if !yield(j, p.Step(j)) {
+				return
+			}
+		}
+	}
+}
+
 // longestPauseBefore returns the step with the most host time before it, from the thread's
 // last command or wait up to step i. Libraries make other calls before each command.
 func longestPauseBefore(p *whatif.Plan, i int) (longest int) {
 	longest = i
-	for j := p.Before(i); j >= 0; j = p.Before(j) {
-		s := p.Step(j)
-		if s.Shape != nil || s.Blocks || sendsHostData(s) {
+	for j, s := range sinceLastCommand(p, i) {
+		if s.Blocks || sendsHostData(s) {
 			break
 		}
 		if p.HostTime(j) > p.HostTime(longest) {
@@ -156,15 +167,20 @@ func mergeable(p *whatif.Plan, matches func(*whatif.Step) bool, acrossWaits bool
 }
 
 // removeMerged removes a command that has been merged into an earlier one. With it go the
-// host's time to prepare its call, and the waits and queries since the command before.
+// waits and queries since the command before.
 func removeMerged(p *whatif.Plan, i int) {
-	for j := i; j == i || j >= 0 && p.Step(j).Shape == nil; j = p.Before(j) {
-		if role := p.Step(j).Func.Role(); j != i && role != trace.RoleOther && role != trace.RoleWait && role != trace.RoleFlush {
-			continue
+	removeWithItsArguments(p, i)
+	for j, s := range sinceLastCommand(p, i) {
+		if role := s.Func.Role(); role == trace.RoleOther || role == trace.RoleWait || role == trace.RoleFlush {
+			removeWithItsArguments(p, j)
 		}
-		if p.Remove(j); p.HostTime(j) <= shortPause {
-			p.RemoveHostTime(j)
-		}
+	}
+}
+
+// removeWithItsArguments removes a call, and the host's time to prepare it.
+func removeWithItsArguments(p *whatif.Plan, i int) {
+	if p.Remove(i); p.HostTime(i) <= shortPause {
+		p.RemoveHostTime(i)
 	}
 }
 

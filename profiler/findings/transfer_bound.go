@@ -53,7 +53,7 @@ func (r *transferBound) judge(e *evaluation, d *device) {
 	}
 	if moving = d.total[analysis.Transfer] + d.total[analysis.Upload]; moving > computing && share(moving, e.wall) >= reportShare {
 		summary := fmt.Sprintf("Moving data took %s, mostly outside any loop. The kernels took %s.", e.withShareOfRun(moving), units.Duration(computing))
-		e.setOneTimeSaving(addTransferBound(e, d, summary, adviceOnTransfers(d), transferExamples(e, d), true), moving, false)
+		e.setOneTimeSaving(addTransferBound(e, d, summary, adviceOnTransfers(d), transferExamples(e, d), &e.activity.EarlyCopiers), moving, false)
 	}
 }
 
@@ -93,17 +93,14 @@ func (r *transferBound) judgeLoop(e *evaluation, d *device, moving, computing ti
 	case !d.Discrete():
 		fix = whatif.Change{Edit: mapInstead, Caveat: "This assumes that the host works directly in the mapped buffers."}
 	}
-	f := addTransferBound(e, d, summary, advice, examples, false)
+	f := addTransferBound(e, d, summary, advice, examples)
 	f.fixedBy(fix.Edit, fix.Caveat)
 	e.setSaving(f.explains("sync-per-launch").explains(symptoms...), moving+idle, avoidable)
 }
 
-func addTransferBound(e *evaluation, d *device, summary, advice string, examples []analysis.Example, outsideLoop bool) *finding {
+func addTransferBound(e *evaluation, d *device, summary, advice string, examples []analysis.Example, moreSites ...*analysis.Charges) *finding {
 	sites := append(e.shapeCharges(func(s *trace.Shape) bool { return s.Device == d.Device && s.Kind.Moves() }), &d.Traffic.Copiers)
-	if outsideLoop {
-		sites = append(sites, &e.activity.EarlyCopiers)
-	}
-	return e.addSites(e.add("transfer-bound", summary, advice, examples...), roleTransfer, sites...)
+	return e.addSites(e.add("transfer-bound", summary, advice, examples...), roleTransfer, append(sites, moreSites...)...)
 }
 
 func adviceOnTransfers(d *device) string {

@@ -106,9 +106,11 @@ func (p *Plan) WaitsFor(i int) iter.Seq[int] {
 			return
 		}
 		for j := i + 1; j < min(len(p.steps), i+maxLookBack); j++ {
-			if step := &p.steps[j]; step.Thread == transfer.Thread && step.Shape != nil {
+			switch step := &p.steps[j]; {
+			case step.Thread != transfer.Thread:
+			case step.Shape != nil:
 				return
-			} else if step.Thread == transfer.Thread && slices.Contains(p.timings[j].waits, int32(i)) && !yield(j) {
+			case slices.Contains(p.timings[j].waits, int32(i)) && !yield(j):
 				return
 			}
 		}
